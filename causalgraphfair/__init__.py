@@ -1,0 +1,60 @@
+"""Causal and counterfactual fairness on graphs.
+
+Names load on first use, so that the command line and `metrics` start without torch.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from . import datasets, methods, metrics, nn
+    from .graph import Graph
+    from .methods import train
+    from .reporting import Report, audit, compare
+    from .scm import EDGES, SCM, EdgeChange, edges, latent, mechanisms, neighbors
+    from .training import Model, load
+
+__version__ = "0.1.0"
+
+_PACKAGES = ("datasets", "methods", "metrics", "nn")
+_HOMES = {
+    "graph": ("Graph",),
+    "methods": ("train",),
+    "reporting": ("Report", "audit", "compare"),
+    "scm": ("EDGES", "SCM", "EdgeChange", "edges", "latent", "mechanisms", "neighbors"),
+    "training": ("Model", "load"),
+}
+
+__all__ = [
+    "EDGES",
+    "SCM",
+    "EdgeChange",
+    "Graph",
+    "Model",
+    "Report",
+    "audit",
+    "compare",
+    "datasets",
+    "edges",
+    "latent",
+    "load",
+    "mechanisms",
+    "methods",
+    "metrics",
+    "neighbors",
+    "nn",
+    "train",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name in _PACKAGES:
+        return importlib.import_module(f".{name}", __name__)
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(importlib.import_module(f".{home}", __name__), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

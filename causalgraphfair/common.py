@@ -1,0 +1,31 @@
+"""The array type and the wording of errors, shared by every package."""
+
+import difflib
+from collections.abc import Iterable
+from typing import Any, TypeAlias
+
+import numpy as np
+import numpy.typing as npt
+
+Array: TypeAlias = npt.NDArray[Any]
+
+
+def plain(value: Any) -> Any:
+    """A NumPy scalar as the Python value that users wrote."""
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def listing(values: Iterable[Any], most: int = 8) -> str:
+    """The first few values, for a message."""
+    shown = [repr(plain(value)) for value in values]
+    rest = f" and {len(shown) - most} more" if len(shown) > most else ""
+    return ", ".join(shown[:most]) + rest
+
+
+def unknown(what: str, name: Any, known: Iterable[Any]) -> ValueError:
+    """The error for a name that does not exist, with the likeliest fix."""
+    known = list(known)
+    by_text = {str(option).lower(): option for option in known}
+    close = difflib.get_close_matches(str(name).lower(), by_text, n=1)
+    hint = f" Did you mean {plain(by_text[close[0]])!r}?" if close else ""
+    return ValueError(f"Unknown {what} {plain(name)!r}.{hint} Choose from {listing(known, 20)}.")

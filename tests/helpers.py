@@ -1,0 +1,70 @@
+"""Small tables that tests share, simulated without the library."""
+
+import numpy as np
+import pandas as pd
+
+import causalgraphfair as cgf
+
+SPEC = {
+    cgf.EDGES: ["group", "score"],
+    "score": ["group", "age"],
+    "pay": ["group", "score", cgf.neighbors("group")],
+    "visits": ["group", "age"],
+    "owns": ["group", cgf.neighbors("score", "sum")],
+    "grade": ["score"],
+    "job": ["group", "score"],
+    "debt": ["pay", "job"],
+}
+
+
+def mixed_tables(seed=0, size=240):
+    """Every kind of column, string ids, a hub, a self-loop and isolated nodes."""
+    rng = np.random.default_rng(seed)
+    group = rng.choice(["a", "b", "c"], size)
+    effect = (group == "a") - 1.0 * (group == "c")
+    age = rng.normal(40, 8, size)
+    score = 1.5 * effect + 0.05 * age + rng.normal(size=size) - 2
+    grades = np.array(["low", "mid", "high"])[np.digitize(score + rng.normal(size=size), [-1, 1])]
+    nodes = pd.DataFrame(
+        {
+            "id": [f"n{index}" for index in rng.permutation(size)],
+            "group": group,
+            "age": age,
+            "score": score,
+            "pay": np.exp(effect + rng.normal(size=size)),
+            "visits": rng.poisson(np.exp(0.5 + effect)),
+            "owns": rng.random(size) < 0.5 + 0.3 * effect,
+            "grade": pd.Categorical(grades, ["low", "mid", "high"], ordered=True),
+            "job": np.where(
+                rng.random(size) < 0.4 + 0.3 * effect, "x", rng.choice(["y", "z"], size)
+            ),
+            "debt": np.maximum(0, effect + rng.normal(size=size)),
+            "label": np.where(score + rng.normal(size=size) > 0, "yes", "no"),
+            "split": rng.choice(["train", "val", "test"], size, p=[0.5, 0.25, 0.25]),
+        }
+    )
+    source, target = rng.integers(size - 5, size=(2, 6 * size))
+    kept = (group[source] == group[target]) | (rng.random(len(source)) < 0.3)
+    source = np.r_[source[kept], np.zeros(size // 4, int), 3]
+    target = np.r_[target[kept], np.arange(1, size // 4 + 1), 3]
+    ids = nodes["id"].to_numpy()
+    return nodes, pd.DataFrame({"source": ids[source], "target": ids[target]})
+
+
+def as_graph(nodes, edges=None, **options):
+    roles = {"sensitive": "group", "target": "label", "id": "id", "split": "split"}
+    return cgf.Graph.from_pandas(nodes, edges, **(roles | options))
+
+
+def mixed_graph(seed=0, size=240, **options):
+    return as_graph(*mixed_tables(seed, size), **options)
+
+
+def edge_set(graph):
+    order = tuple if graph.topology.directed else frozenset
+    return {order(pair) for pair in graph.edges[["source", "target"]].to_numpy().tolist()}
+
+
+def assert_same_graph(first, second):
+    pd.testing.assert_frame_equal(first.nodes, second.nodes, check_exact=True)
+    pd.testing.assert_frame_equal(first.edges, second.edges)

@@ -1,0 +1,125 @@
+"""Work out each column's type from its values, or check the type that the user declared."""
+
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from ..common import listing, plain, unknown
+from .columns import KINDS, Column, label_of
+
+#: A kind, or the levels of an ordinal column from lowest to highest.
+Declaration: TypeAlias = str | Sequence[Any]
+
+MAX_CATEGORIES = 1000
+_MAX_COUNT_VALUES = 100  # whole numbers with more distinct values than this are amounts
+_MAX_COUNT = 1000
+_MAX_CODES = 20  # a sensitive column or a label with so few whole numbers holds codes
+_MAX_SIGNED_STEPS = 10
+
+
+def infer_column(
+    name: str, series: pd.Series, declared: Declaration | None = None, *, codes: bool = False
+) -> Column:
+    """The column that `series` is. With `codes`, a few whole numbers name classes."""
+    present = series.dropna()
+    if series.dtype.kind in "mMc":
+        raise ValueError(
+            f"Column {name!r} has dtype {series.dtype}. Convert it to a number, or drop it."
+        )
+    if present.empty:
+        raise ValueError(f"Column {name!r} has no values. Fill it in, or drop it.")
+    if declared is not None and not isinstance(declared, str):
+        levels = tuple(label_of(level) for level in declared)
+        if len(set(levels)) < len(levels):
+            raise ValueError(f"The order given for column {name!r} repeats a level: {levels}.")
+        return Column(name, "ordinal", levels)
+    if declared is not None and declared not in KINDS:
+        raise unknown(f"type for column {name!r}:", declared, KINDS)
+    try:
+        distinct = pd.Series(present.unique()).infer_objects()
+    except TypeError as error:
+        raise ValueError(
+            f"Column {name!r} holds lists or other containers. Give each part its own column."
+        ) from error
+    kind = declared or _guess_kind(name, distinct, len(present), codes)
+    if kind in ("continuous", "count"):
+        return Column(name, kind)
+    return Column(name, kind, _levels(name, kind, distinct))
+
+
+def _guess_kind(name: str, distinct: pd.Series, rows: int, codes: bool) -> str:
+    if isinstance(distinct.dtype, pd.CategoricalDtype):
+        ordered = "ordinal" if distinct.cat.ordered else "categorical"
+        return "binary" if len(distinct) == 2 else ordered
+    if not pd.api.types.is_numeric_dtype(distinct):
+        _refuse_misread_text(name, distinct, rows)
+        return "binary" if len(distinct) == 2 else "categorical"
+    numbers = distinct.to_numpy(float)
+    if not np.isfinite(numbers).all() or (numbers != np.round(numbers)).any():
+        return "continuous"
+    if len(numbers) == 2 or np.isin(numbers, (0, 1)).all():
+        return "binary"
+    if codes:
+        return "categorical" if len(numbers) <= _MAX_CODES else "continuous"
+    if numbers.min() < 0:
+        return "ordinal" if len(numbers) <= _MAX_SIGNED_STEPS else "continuous"
+    # Many values that stay clear of zero, like ages or durations, measure rather than count.
+    most = _MAX_COUNT_VALUES if numbers.min() <= 1 else _MAX_CODES
+    return "count" if len(numbers) <= most and numbers.max() <= _MAX_COUNT else "continuous"
+
+
+def _refuse_misread_text(name: str, distinct: pd.Series, rows: int) -> None:
+    """Text that only looks like categories would train a model that looks fine and is not."""
+    keep = f"If they are categories, pass types={{{name!r}: 'categorical'}}."
+    text = distinct.astype(str)
+    is_number = pd.to_numeric(text, errors="coerce").notna()
+    if 0.5 < is_number.mean() < 1:
+        raise ValueError(
+            f"Column {name!r} mixes numbers with text such as {text[~is_number].iloc[0]!r}. "
+            f"Correct that value, or leave it empty if it is unknown. {keep}"
+        )
+    like_number = text.str.fullmatch(r"[-+($€£ ]*\d[\d.,' ]*[%)$€£ ]*")
+    if like_number.mean() > 0.5 and len(text) > 2 and not text.str.fullmatch(r"0\d+").any():
+        example = text[like_number & ~is_number].head(1).tolist() or [text.iloc[0]]
+        raise ValueError(
+            f"Column {name!r} holds numbers written as text, such as {example[0]!r}. "
+            f"Write them as plain numbers, like 1234.5. {keep}"
+        )
+    if len(text) > max(_MAX_CODES, 0.9 * rows):
+        raise ValueError(
+            f"Column {name!r} has another value in almost every row, such as {text.iloc[0]!r}. "
+            f"If it identifies nodes, pass id={name!r}; otherwise drop it."
+        )
+    folded = text.str.strip().str.casefold()
+    if folded.duplicated().any():
+        spellings = text[folded == folded[folded.duplicated()].iloc[0]]
+        raise ValueError(
+            f"Column {name!r} spells one value in several ways: {listing(spellings)}. "
+            f"Use one spelling. {keep}"
+        )
+
+
+def _levels(name: str, kind: str, distinct: pd.Series) -> tuple[Any, ...]:
+    if len(distinct) > MAX_CATEGORIES:
+        raise ValueError(
+            f"Column {name!r} has {len(distinct):,} categories, and the limit is "
+            f"{MAX_CATEGORIES:,}. Merge the rare ones, or drop it."
+        )
+    if kind == "binary" and len(distinct) > 2:
+        raise ValueError(
+            f"Column {name!r} is declared binary but holds {listing(distinct)}. "
+            "Declare it 'categorical'."
+        )
+    if isinstance(distinct.dtype, pd.CategoricalDtype) and distinct.cat.ordered:
+        return tuple(label_of(value) for value in distinct.sort_values())
+    labels = [label_of(value) for value in distinct]
+    if kind == "ordinal" and any(isinstance(label, str) for label in labels):
+        raise ValueError(
+            f"The order of column {name!r} is unknown. List its levels from lowest to highest: "
+            f"types={{{name!r}: [{listing(labels)}]}}."
+        )
+    if kind == "binary" and set(labels) <= {0, 1}:
+        return (False, True) if isinstance(plain(labels[0]), bool) else (0, 1)
+    return tuple(sorted(labels, key=lambda label: (isinstance(label, str), label)))

@@ -1,0 +1,193 @@
+"""Read and write node and edge tables as CSV."""
+
+import csv
+import re
+from decimal import Decimal, InvalidOperation
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..common import listing, plain, unknown
+from ..storage import FilePath, write_atomically
+from .columns import Column
+
+MISSING = ["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "?"]
+_SEPARATORS = ["\t", ";", "|", ","]
+_HEAD_SIZE, _HEAD_LINES = 1_000_000, 20
+_INTEGER = r"0|-?[1-9]\d{0,18}"
+# Spreadsheets run a cell that starts like this as a formula; a leading quote keeps it text.
+_FORMULA_START = r"[=+\-@]"
+
+
+def read_tables(
+    nodes: FilePath, edges: FilePath | None, id_column: str | None
+) -> tuple[pd.DataFrame, pd.DataFrame | None]:
+    """Both tables, with the ids in the edges written as they are among the nodes."""
+    cells, separator = _read_cells(nodes)
+    cells = _with_header(cells, nodes)
+    if id_column is not None and id_column not in cells:
+        raise unknown("column", id_column, cells.columns)
+    table = pd.DataFrame(
+        {
+            name: _ids(text) if name == id_column else _typed(text, separator)
+            for name, text in cells.items()
+        }
+    )
+    if edges is None:
+        return table, None
+    ids = table.index if id_column is None else pd.Index(table[id_column])
+    cells, separator = _read_cells(edges)
+    # A first row that names two nodes is an edge, not a header.
+    first_row = _edge_ids(cells.iloc[0, :2], ids)
+    if not first_row.isin(ids).all() and not pd.api.types.is_integer_dtype(first_row):
+        cells = _with_header(cells, edges)
+    elif cells.shape[1] > 2:
+        cells = cells.rename(columns={2: "weight"})  # what a bare edge list has third
+    named = [name for name in cells if str(name).lower() in ("source", "target")]
+    ends = named if len(named) == 2 else cells.columns[:2]
+    return table, pd.DataFrame(
+        {
+            name: _edge_ids(text, ids) if name in ends else _typed(text, separator)
+            for name, text in cells.items()
+        }
+    )
+
+
+def as_cell(text: str, column: Column | None = None) -> Any:
+    """A value that was typed on a command line: a level of `column`, a number, or text."""
+    if column is not None and text in column.levels:
+        return text
+    return plain(_typed(pd.Series([text]), ",").iloc[0])
+
+
+def write_tables(
+    nodes: pd.DataFrame,
+    ids: pd.Index,
+    edges: pd.DataFrame,
+    nodes_path: FilePath,
+    edges_path: FilePath | None,
+) -> None:
+    if ids.name not in nodes and not ids.equals(pd.RangeIndex(len(ids))):
+        nodes = nodes.set_axis(ids).reset_index(names=ids.name or "id")
+    for table, path in ((nodes, nodes_path), (edges, edges_path)):
+        if path is not None:
+            safe = table.apply(_as_inert_text).set_axis(_as_inert_text(table.columns), axis=1)
+            write_atomically(path, safe.to_csv(index=False).encode())
+
+
+def _as_inert_text(values: Any) -> Any:
+    if pd.api.types.is_numeric_dtype(values):
+        return values
+    return values.astype("str").str.replace(f"^('*{_FORMULA_START})", r"'\1", regex=True)
+
+
+def _read_cells(path: FilePath) -> tuple[pd.DataFrame, str]:
+    """Every cell as trimmed text, less the rows and columns that hold nothing."""
+    try:
+        with Path(path).open(encoding="utf-8-sig") as file:
+            head = re.sub(r'"[^"]*"', "", file.read(_HEAD_SIZE)).splitlines()
+        lines = [line for line in head if line.strip()][:_HEAD_LINES]
+        # The separator is on nearly every line; of two that are, a comma is a decimal mark.
+        reach = {mark: sum(mark in line for line in lines) for mark in _SEPARATORS}
+        separator = max(_SEPARATORS, key=reach.__getitem__) if any(reach.values()) else r"\s+"
+        options = {"dtype": str, "na_filter": False, "encoding": "utf-8-sig", "header": None}
+        cells = pd.read_csv(path, sep=separator, skipinitialspace=True, **options)
+    except UnicodeDecodeError as error:
+        raise ValueError(f"{path} is not UTF-8 text. Save it as CSV in UTF-8.") from error
+    except (pd.errors.ParserError, pd.errors.EmptyDataError) as error:
+        raise ValueError(
+            f"{path} is not a table whose first line names its columns: {str(error).strip()}"
+        ) from error
+    if separator in _SEPARATORS and (cells.iloc[:, -1] == "").any():
+        _refuse_short_rows(path, separator, cells.shape[1])
+    cells = cells.apply(_trimmed)
+    filled = cells != ""
+    if not filled.any(axis=None):
+        raise ValueError(f"{path} is empty.")
+    return cells.loc[filled.any(axis=1), filled.any(axis=0)].reset_index(drop=True), separator
+
+
+def _refuse_short_rows(path: FilePath, separator: str, width: int) -> None:
+    """pandas pads a short row at its end, though any of its values may be the lost one."""
+    with Path(path).open(encoding="utf-8-sig", newline="") as file:
+        rows = csv.reader(file, delimiter=separator, skipinitialspace=True)
+        for row in rows:
+            if len(row) < width and "".join(row).strip():
+                raise ValueError(
+                    f"Line {rows.line_num} of {path} has {len(row)} of {width} values. "
+                    "Complete it, or remove it."
+                )
+
+
+def _trimmed(text: pd.Series) -> pd.Series:
+    codes, distinct = text.fillna("").factorize()
+    distinct = distinct.str.strip()
+    if distinct.str.startswith("'").any():
+        distinct = distinct.str.replace(f"^'('*{_FORMULA_START})", r"\1", regex=True)
+    return pd.Series(distinct.take(codes), index=text.index)
+
+
+def _with_header(cells: pd.DataFrame, path: FilePath) -> pd.DataFrame:
+    names, body = cells.iloc[0], cells.iloc[1:].reset_index(drop=True)
+    if names.iloc[0] == "" and (names.iloc[1:] != "").all():
+        numbers = pd.to_numeric(body.iloc[:, 0], errors="coerce")
+        if (numbers == np.arange(len(body))).all():  # the row numbers that pandas writes
+            names, body = names.iloc[1:], body.iloc[:, 1:]
+    if (names == "").any() or names.duplicated().any():
+        raise ValueError(
+            f"The first line of {path} must give each column its own name, but it reads "
+            f"{listing(names)}. Name every column, and remove any lines above the header."
+        )
+    return body.set_axis(list(names), axis=1)
+
+
+def _typed(text: pd.Series, separator: str) -> pd.Series:
+    """Numbers or booleans if every cell is one, else text."""
+    text = text.mask(text.isin(MISSING))
+    codes, distinct = text.factorize()
+    if set(distinct.str.lower()) <= {"true", "false"} and len(distinct):
+        return text.str.lower().map({"true": True, "false": False})
+    if distinct.str.fullmatch(r"0\d+").any():  # postcodes and the like
+        return text
+    if separator != ",":
+        has_comma = distinct.str.contains(",", regex=False)
+        marked = distinct[has_comma if has_comma.any() else distinct.str.contains(".", regex=False)]
+        could_be_thousands = marked.str.fullmatch(r"-?[1-9]\d{0,2}[.,]\d{3}")
+        if len(marked) and could_be_thousands.all() and (separator == ";" or has_comma.any()):
+            raise ValueError(
+                f"Column {text.name!r} holds {marked[0]!r}, which could be a fraction or "
+                "thousands. Save the file with commas between columns and plain numbers."
+            )
+        if has_comma.any() and not distinct.str.contains(".", regex=False).any():
+            distinct = distinct.str.replace(",", ".", regex=False)
+    try:
+        numbers = distinct.to_numpy(object).astype(float)
+    except ValueError:
+        return text
+    if (codes >= 0).all() and distinct.str.fullmatch(r"[-+]?\d{1,18}").all():
+        return pd.Series(distinct.to_numpy(object).astype(np.int64)[codes])
+    return pd.Series(np.r_[numbers, np.nan][codes])
+
+
+def _ids(text: pd.Series) -> pd.Series:
+    """Integers where that loses nothing, so "007" stays text."""
+    if text.str.fullmatch(_INTEGER).all():
+        return pd.to_numeric(text)
+    return text.mask(text == "")
+
+
+def _edge_ids(text: pd.Series, ids: pd.Index) -> pd.Series:
+    if ids.dtype.kind not in "iu":
+        return text
+    codes, distinct = text.factorize()
+    return pd.Series(pd.Index([_integer_or_text(cell) for cell in distinct]).take(codes))
+
+
+def _integer_or_text(cell: str) -> int | str:
+    try:
+        number = Decimal(cell)
+        return int(number) if abs(number) < 2**64 and number == number.to_integral() else cell
+    except InvalidOperation:
+        return cell

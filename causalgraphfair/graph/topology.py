@@ -1,0 +1,73 @@
+"""Who is tied to whom, by node position."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import scipy.sparse
+
+from ..common import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Topology:
+    """Distinct edges among `size` nodes. An undirected edge is listed once."""
+
+    size: int
+    source: Array
+    target: Array
+    directed: bool = False
+
+    @classmethod
+    def empty(cls, size: int, directed: bool = False) -> "Topology":
+        return cls(size, np.empty(0, np.int64), np.empty(0, np.int64), directed)
+
+    def __len__(self) -> int:
+        return len(self.source)
+
+    def keys_of(self, source: Array, target: Array) -> Array:
+        """One integer for each pair, the same for both ways of writing an undirected one."""
+        if not self.directed:
+            source, target = np.minimum(source, target), np.maximum(source, target)
+        return source.astype(np.int64, copy=False) * self.size + target
+
+    @cached_property
+    def sorted_keys(self) -> Array:
+        return np.sort(self.keys_of(self.source, self.target))
+
+    def contains(self, keys: Array) -> Array:
+        if not len(self):
+            return np.zeros(len(keys), bool)
+        return self.sorted_keys.take(np.searchsorted(self.sorted_keys, keys), mode="clip") == keys
+
+    def edit(self, keep: Array, source: Array, target: Array) -> "Topology":
+        """The edges where `keep` holds, then the given pairs that were no edge before."""
+        keys = np.sort(self.keys_of(source, target))
+        keys = keys[np.diff(keys, prepend=-1) > 0]
+        source, target = np.divmod(keys[~self.contains(keys)], self.size)
+        if keep.all() and not len(source):
+            return self
+        source, target = np.r_[self.source[keep], source], np.r_[self.target[keep], target]
+        return Topology(self.size, source, target, self.directed)
+
+    def messages(self) -> tuple[Array, Array]:
+        """Senders and receivers, as in PyG's `edge_index`. A self-loop sends one message."""
+        if self.directed:
+            return self.source, self.target
+        back = self.source != self.target
+        return np.r_[self.source, self.target[back]], np.r_[self.target, self.source[back]]
+
+    @cached_property
+    def adjacency(self) -> scipy.sparse.csr_array:
+        """Row i lists, in order, the nodes that send to i."""
+        senders, receivers = self.messages()
+        keys = np.sort(receivers * self.size + senders)
+        index = np.int32 if max(self.size, len(keys)) < 2**31 - self.size else np.int64
+        starts = np.r_[0, np.bincount(receivers, minlength=self.size).cumsum()].astype(index)
+        entries = (np.ones(len(keys), np.float32), (keys % self.size).astype(index), starts)
+        return scipy.sparse.csr_array(entries, shape=(self.size, self.size))
+
+    @property
+    def degree(self) -> Array:
+        """How many nodes send to each node."""
+        return np.diff(self.adjacency.indptr)

@@ -1,0 +1,37 @@
+"""Whether a model is of any use."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import roc_auc_score
+
+from .inputs import as_array, as_vectors
+
+_FEW = 0.05
+
+
+def auc(y_true: Any, probabilities: Any) -> float:
+    """ROC AUC, one class against the rest, averaged over the classes that occur.
+
+    `y_true` holds positions among the columns of `probabilities`. NaN if only one class occurs.
+    """
+    (labels,), scores = as_vectors(y_true=y_true), as_array(probabilities)
+    classes = [k for k in range(scores.shape[1]) if 0 < np.sum(labels == k) < len(labels)]
+    if not classes:
+        return float("nan")
+    if scores.shape[1] == 2:
+        classes = classes[-1:]  # both give the same area
+    return float(np.mean([roc_auc_score(labels == k, scores[:, k]) for k in classes]))
+
+
+def is_degenerate(y_true: Any, y_pred: Any) -> bool:
+    """Whether nearly everyone gets the same decision, which makes every fairness gap small.
+
+    "Nearly" is all but 5%, or, where the other labels are rare, all but a quarter of their share.
+    """
+    (labels,), (decisions,) = as_vectors(y_true=y_true), as_vectors(y_pred=y_pred)
+    other_labels, other_decisions = (
+        1 - pd.Series(values).value_counts(normalize=True).max() for values in (labels, decisions)
+    )
+    return bool(other_decisions == 0 or other_decisions < np.fmin(_FEW, other_labels / 4))

@@ -1,0 +1,98 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from causalgraphfair import Graph
+from tests.helpers import assert_same_graph, mixed_graph
+
+NODES = "id,sex,pay,ok\n1,f,1.5,1\n2,m,,0\n9007199254740993,f,3.25,1\n"
+EDGES = "source,target\n1,2\n2,9007199254740993\n"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(nodes=NODES, edges=EDGES, **options):
+        for name, text in (("nodes.csv", nodes), ("edges.csv", edges)):
+            (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+        roles = {"sensitive": "sex", "target": "ok", "id": "id"}
+        return Graph.from_csv(tmp_path / "nodes.csv", tmp_path / "edges.csv", **(roles | options))
+
+    return read
+
+
+def test_a_clean_file(read):
+    graph = read(favorable="0")
+    assert graph.ids.tolist() == [1, 2, 2**53 + 1]
+    np.testing.assert_array_equal(graph.nodes["pay"], [1.5, np.nan, 3.25])
+    assert graph.edges.to_numpy().tolist() == [[1, 2], [2, 2**53 + 1]]
+    assert graph.favorable == 0
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda text: "\ufeff" + text,
+        lambda text: text.replace("\n", "\r\n"),
+        lambda text: text.replace("\n", "\n\n"),
+        lambda text: text.replace("\n", ",,\n"),
+        lambda text: text.replace(",", " , "),
+        lambda text: text.replace(",", "\t"),
+        lambda text: text.replace(",", ";").replace(".", ","),
+        lambda text: text.replace(",,", ",NA,"),
+        lambda text: text.replace(",,", ",?,"),
+    ],
+)
+def test_files_as_people_save_them(read, change):
+    assert_same_graph(read(change(NODES), change(EDGES)), read())
+
+
+@pytest.mark.parametrize(
+    "edges",
+    [
+        "1,2\n2,9007199254740993\n",
+        "1.0e+00 2.0e+00\n2.0 9007199254740993.0\n",
+        "Target,Source\n2,1\n9007199254740993,2\n1,2\n",
+    ],
+)
+def test_edge_lists_without_a_header_with_floats_or_with_repeats(read, edges):
+    assert_same_graph(read(edges=edges), read())
+
+
+def test_leading_zeros_stay(read):
+    graph = read("id,sex,zip,ok\n007,f,01234,1\n7,m,01235,0\n", "source,target\n007,7\n")
+    assert graph.nodes[["id", "zip"]].to_numpy().tolist() == [["007", "01234"], ["7", "01235"]]
+    assert len(graph.edges) == 1
+
+
+@pytest.mark.parametrize(
+    ("nodes", "message"),
+    [
+        (NODES.replace(",", ";").replace("1.5", "1.500").replace("3.25", "3.250"), "thousands"),
+        (NODES.replace("pay", "sex"), "its own name"),
+        ("Loans of 2020\n" + NODES, "first line|above the header"),
+        (NODES.replace("f", "é").encode("latin-1"), "not UTF-8"),
+        (NODES.replace("2,m,,0", "2,m,0"), "[Ll]ine 3"),
+        ("", "nodes.csv"),
+    ],
+)
+def test_ambiguous_files_get_a_message(read, nodes, message):
+    with pytest.raises(ValueError, match=message):
+        read(nodes)
+
+
+def test_writing_and_reading_loses_nothing(tmp_path):
+    graph = mixed_graph()
+    graph.to_csv(tmp_path / "n.csv", tmp_path / "e.csv")
+    roles = {"sensitive": "group", "target": "label", "id": "id", "split": "split"}
+    types = {"grade": ["low", "mid", "high"]}
+    back = Graph.from_csv(tmp_path / "n.csv", tmp_path / "e.csv", types=types, **roles)
+    np.testing.assert_equal(dict(back.values), dict(graph.values))
+    pd.testing.assert_frame_equal(back.edges, graph.edges)
+
+
+def test_text_is_never_written_as_a_formula(tmp_path):
+    nodes = pd.DataFrame({"=sex": ["=1+1", "@x", "'=a"], "pay": [-1.5, 2, 3]})
+    Graph.from_pandas(nodes, sensitive="=sex").to_csv(tmp_path / "n.csv")
+    lines = (tmp_path / "n.csv").read_text().splitlines()
+    assert lines == ["'=sex,pay", "'=1+1,-1.5", "'@x,2.0", "''=a,3.0"]
+    pd.testing.assert_frame_equal(Graph.from_csv(tmp_path / "n.csv", sensitive="=sex").nodes, nodes)

@@ -1,0 +1,6 @@
+"""Counterfactual worlds: which ones to ask for, and the generators that make them."""
+
+from .generators import CausalGenerator, ColumnFlip, Generator
+from .scenarios import EVERYONE_CHANGED, scenarios, worlds
+
+__all__ = ["EVERYONE_CHANGED", "CausalGenerator", "ColumnFlip", "Generator", "scenarios", "worlds"]

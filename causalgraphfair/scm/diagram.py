@@ -1,0 +1,119 @@
+"""The causal diagram: which variable is a parent of which."""
+
+import graphlib
+import itertools
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeAlias
+
+from ..common import unknown
+from ..graph import Graph
+from ..storage import saveable
+from .variables import EDGES, Latent, Neighbors, Variable
+
+Path: TypeAlias = tuple[Variable, ...]
+
+
+@saveable
+@dataclass(frozen=True)
+class Diagram:
+    """An acyclic diagram. `neighbors(x)` is a variable of its own, caused by x and the edges."""
+
+    parents: dict[str, tuple[Variable, ...]]
+    acceptable: tuple[Path, ...] = ()
+
+    def __post_init__(self) -> None:
+        for child, parents in self.parents.items():
+            for parent in parents:
+                if not isinstance(parent, str | Neighbors | Latent):
+                    raise TypeError(
+                        f"The parent {parent!r} of {child!r} must be a column's name, "
+                        "neighbors(...) or latent(...)."
+                    )
+                if parent == EDGES:
+                    raise ValueError(
+                        f"EDGES cannot be a parent of {child!r} by itself. Say what arrives along "
+                        "the edges, such as neighbors('gender')."
+                    )
+                if parents.count(parent) > 1:
+                    raise ValueError(f"{child!r} lists the parent {parent!r} twice.")
+        for path in self.acceptable:
+            self.require_path(path)
+        _ = self.order
+
+    def parents_of(self, variable: Variable) -> tuple[Variable, ...]:
+        if isinstance(variable, Neighbors):
+            return (variable.column, EDGES)
+        return self.parents.get(variable, ()) if isinstance(variable, str) else ()
+
+    @cached_property
+    def order(self) -> tuple[Variable, ...]:
+        """Every variable, parents first."""
+        named = dict.fromkeys([*self.parents, *itertools.chain(*self.parents.values())])
+        sorter = graphlib.TopologicalSorter({name: self.parents_of(name) for name in named})
+        try:
+            return tuple(sorter.static_order())
+        except graphlib.CycleError as error:
+            cycle = " -> ".join(map(str, error.args[1]))
+            raise ValueError(
+                f"The diagram has a cycle: {cycle}. Remove one of these arrows."
+            ) from None
+
+    @property
+    def columns(self) -> list[str]:
+        return [name for name in self.order if isinstance(name, str) and name != EDGES]
+
+    @property
+    def latents(self) -> list[Latent]:
+        return [name for name in self.order if isinstance(name, Latent)]
+
+    def children_of(self, variable: Variable) -> list[Variable]:
+        return [child for child in self.order if variable in self.parents_of(child)]
+
+    def descendants_of(self, variables: Sequence[Variable]) -> list[Variable]:
+        reached = dict.fromkeys(variables)
+        for child in self.order:
+            if any(parent in reached for parent in self.parents_of(child)):
+                reached[child] = None
+        return [variable for variable in reached if variable not in variables]
+
+    def require_path(self, path: Path) -> None:
+        """Raise unless `path` follows arrows of the diagram."""
+        for variable in path:
+            if variable not in self.order:
+                raise unknown(f"variable in the path {path}:", variable, self.order)
+        for parent, child in itertools.pairwise(path):
+            if parent not in self.parents_of(child):
+                raise ValueError(
+                    f"The path {path} needs an arrow {parent} -> {child}, which the diagram lacks."
+                )
+
+    def require_columns_of(self, graph: Graph) -> None:
+        if EDGES in graph.columns:
+            raise ValueError("A column is named 'EDGES', which stands for the edges. Rename it.")
+        for name in self.columns:
+            if name not in graph.columns:
+                raise unknown("column in the diagram:", name, graph.columns)
+        if graph.target is not None and (children := self.children_of(graph.target)):
+            raise ValueError(
+                f"The label {graph.target!r} is a parent of {children[0]!r}. Counterfactual "
+                "features would then reveal test labels to the model. Remove that arrow, or use "
+                "latent(...) as a cause of both."
+            )
+
+    def lines(self) -> list[str]:
+        """The diagram in words, with the children of the same parents on one line."""
+        children: dict[tuple[Variable, ...], list[str]] = {}
+        for child, parents in self.parents.items():
+            if parents:
+                children.setdefault(parents, []).append(child)
+        arrows = [f"{', '.join(map(str, key))} -> {', '.join(c)}" for key, c in children.items()]
+        return arrows + [f"acceptable: {' -> '.join(map(str, path))}" for path in self.acceptable]
+
+
+def as_paths(paths: Sequence[Variable | Sequence[Variable]]) -> tuple[Path, ...]:
+    """A variable on its own stands for every path through it."""
+    if isinstance(paths, str | Mapping):
+        raise TypeError(f"Paths go in a list, such as [{paths!r}].")
+    return tuple(tuple(path) if isinstance(path, list | tuple) else (path,) for path in paths)

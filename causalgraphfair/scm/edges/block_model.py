@@ -1,0 +1,123 @@
+"""The default mechanism of the edges: a degree-corrected block model."""
+
+import math
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from ...common import Array, listing
+from ...graph import Topology
+from ...storage import saveable
+from ..inputs import Inputs
+from ..mechanisms.regression import learned
+from .axes import Axis, steps_of
+from .block_fit import fit_affinity
+from .rates import Ends, RateMechanism, Traits, multiplicity, proper_edges
+
+MAX_BLOCKS = 3100
+_MAX_BINS = 10
+_COMFORTABLE_BLOCKS = 400
+_MAX_ROUNDS = 8
+_BALANCING_ROUNDS = 100
+
+
+@saveable
+@dataclass(eq=False)
+class BlockModel(RateMechanism):
+    """The affinity of two nodes is a product of tables over their parents' values.
+
+    So ties may run within groups or across them. A numeric parent acts through bins of its value,
+    and through the distance between the two nodes.
+
+    Args:
+        keep_degrees: Keep each node's expected degree, so that only its partners change.
+    """
+
+    _: KW_ONLY
+    keep_degrees: bool = False
+    axes: list[Axis] = learned()
+    table: Array = learned()  # by the blocks of the two ends
+    by_distance: list[Array] = learned()  # for each numeric parent
+    typical: Array = learned()  # the mean affinity between two blocks
+    most: Array = learned()
+
+    def fit(self, inputs: Inputs, topology: Topology) -> Self:
+        edges = proper_edges(topology)
+        self.axes = _axes(inputs, edges)
+        traits, _ = self.traits(inputs)
+        weight = np.ones(len(edges[0]))
+        for _ in range(_MAX_ROUNDS):
+            fitted = fit_affinity(self.axes, traits, edges, weight, topology.directed)
+            self.table, self.by_distance, self.typical, self.most = fitted
+            ends = self.infer_ends(inputs, topology)
+            weight, previous = multiplicity(self.rate(ends, edges[0], ends, edges[1])), weight
+            if weight.sum() <= 1.02 * previous.sum():
+                break
+        return self
+
+    def traits(self, inputs: Inputs) -> tuple[Traits, Array]:
+        block, numbers = np.zeros(inputs.size, np.intp), []
+        for axis in self.axes:
+            values = inputs.values[axis.parent]
+            block = block * axis.levels + axis.level_of(values)
+            if axis.distance_cuts is not None:
+                numbers.append(np.nan_to_num(values, nan=axis.middle))
+        return [block, *numbers], block
+
+    def affinity(self, senders: Traits, receivers: Traits) -> Array:
+        result = self.table.ravel()[senders[0] * len(self.table) + receivers[0]]
+        numeric = [axis for axis in self.axes if axis.distance_cuts is not None]
+        for index, axis in enumerate(numeric, 1):
+            result *= self.by_distance[index - 1][
+                axis.distance_bin(senders[index], receivers[index])
+            ]
+        return result
+
+    def bounds(self) -> Array:
+        return self.most
+
+    def exposure(self, ends: Ends) -> tuple[Array, Array]:
+        sent, received = self._reach(ends.block, ends.sends, ends.receives)
+        return sent[ends.block], received[ends.block]
+
+    def moved_ends(self, old: Ends, after: Inputs, changed: Array) -> tuple[Ends, Array]:
+        new, changed = super().moved_ends(old, after, changed)
+        if not self.keep_degrees:
+            return new, changed
+        as_sender, as_receiver = self.exposure(old)
+        sent, received = old.sends * as_sender, old.receives * as_receiver
+        # Sinkhorn's scaling, on the blocks' totals.
+        totals = [np.bincount(new.block, degree, len(self.table)) for degree in (sent, received)]
+        blocks, out, into = np.arange(len(self.table)), *np.ones((2, len(self.table)))
+        for _ in range(_BALANCING_ROUNDS):
+            out_reach, in_reach = self._reach(blocks, out * totals[0], into * totals[1])
+            out, into = (
+                np.sqrt(np.divide(factor, reach, out=np.zeros_like(reach), where=reach > 1e-150))
+                for factor, reach in ((out, out_reach), (into, in_reach))
+            )
+        new = replace(new, sends=sent * out[new.block], receives=received * into[new.block])
+        return new, np.ones_like(changed)
+
+    def describe(self) -> str:
+        return "degree-corrected blocks" + ", expected degrees kept" * self.keep_degrees
+
+    def _reach(self, block: Array, sends: Array, receives: Array) -> tuple[Array, Array]:
+        senders, receivers = (np.bincount(block, w, len(self.table)) for w in (sends, receives))
+        return self.typical @ receivers, senders @ self.typical
+
+
+def _axes(inputs: Inputs, edges: tuple[Array, Array]) -> list[Axis]:
+    if hidden := [parent for parent in inputs.parents if inputs.column(parent) is None]:
+        raise ValueError(f"{listing(hidden)} cannot be a parent of fitted edges; use columns")
+    steps = [steps_of(inputs, parent) for parent in inputs.parents]
+    discrete = math.prod(len(values) + 1 for values in steps if values is not None)
+    numeric = sum(values is None for values in steps)
+    room = int((_COMFORTABLE_BLOCKS / discrete) ** (1 / max(numeric, 1))) - 1
+    axes = [Axis.fit(inputs, p, min(max(room, 1), _MAX_BINS), edges) for p in inputs.parents]
+    if (blocks := math.prod(axis.levels for axis in axes)) > MAX_BLOCKS:
+        raise ValueError(
+            f"its parents make {blocks:,} combinations, and the limit is {MAX_BLOCKS:,}; "
+            "use fewer parents, or merge categories"
+        )
+    return axes

@@ -1,0 +1,75 @@
+"""The interface of a column's mechanism."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar, Self
+
+from ...common import Array
+from ...graph import Column
+from ...graph.columns import KINDS
+from ...storage import saveable
+from ..inputs import Inputs
+from ..noise import Noise
+from ..variables import Variable
+
+
+@dataclass(eq=False)
+class Mechanism(ABC):
+    """How one column follows from its parents and from each node's own noise.
+
+    Values are encoded (see `Column`) and never missing. Every method works on all rows at once,
+    and takes whatever randomness it needs from `noise`.
+    """
+
+    parents: Sequence[Variable] = field(default=())
+    kinds: ClassVar[tuple[str, ...]] = KINDS  # of the columns that it can describe
+
+    def fit(self, inputs: Inputs, values: Array, column: Column) -> Self:
+        return self
+
+    @abstractmethod
+    def abduct(self, inputs: Inputs, values: Array, noise: Noise) -> Array:
+        """Each node's own noise: one draw from those that would have produced its value."""
+
+    @abstractmethod
+    def predict(self, inputs: Inputs, exogenous: Array) -> Array:
+        """The values that these parents give with that noise."""
+
+    def counterfactual(self, before: Inputs, after: Inputs, values: Array, noise: Noise) -> Array:
+        return self.predict(after, self.abduct(before, values, noise))
+
+    def log_likelihood(self, inputs: Inputs, values: Array) -> Array | None:
+        """Of each value, if the mechanism can say. Needed for latent parents."""
+        return None
+
+    def without_parents(self) -> "Mechanism | None":
+        """The same family, not yet fitted, with nothing that refers to a parent."""
+        return None
+
+    def explained(self, inputs: Inputs, values: Array, column: Column) -> float:
+        """Cox and Snell's R², which is the usual one for a linear mechanism with normal noise."""
+        blind, nothing = self.without_parents(), inputs.only([])
+        if blind is None:
+            return float("nan")
+        own = self.log_likelihood(inputs, values)
+        other = blind.fit(nothing, values, column).log_likelihood(nothing, values)
+        return (
+            float("nan") if own is None or other is None else 1 - math.exp(2 * (other - own).mean())
+        )
+
+    def describe(self) -> str:
+        return type(self).__name__.lower()
+
+
+@saveable
+@dataclass(eq=False)
+class Constant(Mechanism):
+    """A column that had a single value: the data show no effect of anything on it."""
+
+    def abduct(self, inputs: Inputs, values: Array, noise: Noise) -> Array:
+        return values
+
+    def predict(self, inputs: Inputs, exogenous: Array) -> Array:
+        return exogenous

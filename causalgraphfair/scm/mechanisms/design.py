@@ -1,0 +1,122 @@
+"""Parents as the terms of a regression: straight effects, curves and products."""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from ...common import Array
+from ...graph import Scaler
+from ...storage import saveable
+from ..inputs import Inputs
+from ..variables import Variable
+
+
+@saveable
+@dataclass(frozen=True, repr=False)
+class Curve:
+    """A smooth effect of one numeric parent: a natural cubic spline."""
+
+    parent: Variable
+    knots: int = 6
+
+    def __repr__(self) -> str:
+        return f"curve({self.parent})"
+
+
+#: A product of factors.
+Term: TypeAlias = tuple[Variable | Curve, ...]
+
+
+def as_terms(terms: Sequence[Any]) -> tuple[Term, ...]:
+    return tuple(tuple(term) if isinstance(term, list | tuple) else (term,) for term in terms)
+
+
+@saveable
+@dataclass(frozen=True, eq=False)
+class Design:
+    """An intercept, each parent, and then `terms`."""
+
+    scalers: dict[Variable, Scaler]
+    terms: tuple[Term, ...]
+    knots: dict[Curve, Array]
+
+    @classmethod
+    def fit(cls, inputs: Inputs, terms: tuple[Term, ...] = ()) -> "Design":
+        scalers = {parent: _scaled(inputs, parent)[0] for parent in inputs.parents}
+        knots = {}
+        for factor in (factor for term in terms for factor in term):
+            parent = factor.parent if isinstance(factor, Curve) else factor
+            if parent not in scalers:
+                raise ValueError(f"a term uses {parent!r}, which is not among its parents")
+            if isinstance(factor, Curve):
+                if factor not in inputs.memo:
+                    inputs.memo[factor] = _knots(_scaled(inputs, parent)[1][:, 0], factor.knots)
+                knots[factor] = inputs.memo[factor]
+        return cls(scalers, terms, knots)
+
+    def matrix(self, inputs: Inputs) -> Array:
+        straight = [self._factor(inputs, parent) for parent in self.scalers]
+        extra = [self.block(inputs, term) for term in self.terms]
+        return np.concatenate([np.ones((inputs.size, 1)), *straight, *extra], axis=1)
+
+    def block(self, inputs: Inputs, term: Term) -> Array:
+        def product(left: Array, right: Array) -> Array:
+            width = left.shape[1] * right.shape[1]
+            return (left[:, :, None] * right[:, None]).reshape(len(left), width)
+
+        return functools.reduce(product, (self._factor(inputs, factor) for factor in term))
+
+    def apply(self, inputs: Inputs, weights: Array) -> Array:
+        """`matrix(inputs) @ weights`, without building the matrix."""
+        total, start = np.full((inputs.size, weights.shape[1]), weights[0]), 1
+        for parent, scaler in self.scalers.items():
+            own, start = weights[start : start + scaler.width], start + scaler.width
+            column, values = inputs.column(parent), inputs.values[parent]
+            if column is not None and column.kind == "categorical":
+                levels = np.r_[np.arange(len(column.levels)), np.nan]
+                effects = scaler.transform(column.expand(levels)) @ own
+                total += effects[np.nan_to_num(values, nan=-1).astype(np.intp)]
+            elif scaler.width == 1 and not np.isnan(values).any():
+                effect = inputs.numbers(parent) - scaler.mean
+                total += effect * (own[0] / scaler.scale)
+            else:
+                total += self._factor(inputs, parent) @ own
+        if self.terms:
+            total += np.hstack([self.block(inputs, term) for term in self.terms]) @ weights[start:]
+        return total
+
+    def _factor(self, inputs: Inputs, factor: Variable | Curve) -> Array:
+        if isinstance(factor, Curve):
+            return _spline(self._factor(inputs, factor.parent)[:, :1], self.knots[factor])
+        scaler, scaled = inputs.memo.get(factor, (None, None))
+        if scaler is self.scalers[factor]:
+            return scaled
+        return self.scalers[factor].transform(inputs.numbers(factor))
+
+
+def _scaled(inputs: Inputs, parent: Variable) -> tuple[Scaler, Array]:
+    if parent not in inputs.memo:
+        numbers = inputs.numbers(parent)
+        scaler = Scaler.fit(numbers)
+        inputs.memo[parent] = scaler, scaler.transform(numbers)
+    return inputs.memo[parent]
+
+
+def _knots(values: Array, count: int) -> Array:
+    distinct = np.unique(values)
+    if len(distinct) <= count:
+        return distinct
+    return np.unique(np.quantile(values, np.linspace(0.002, 0.998, count)))
+
+
+def _spline(values: Array, knots: Array) -> Array:
+    """The bent part of a natural spline, which is straight beyond the outer knots."""
+    if len(knots) < 3:
+        return np.empty((len(values), 0))
+    past = np.maximum(values - knots, 0)
+    cubes = past * past * past
+    slopes = (cubes[:, :-1] - cubes[:, -1:]) / (knots[-1] - knots[:-1])
+    return (slopes[:, :-1] - slopes[:, -1:]) / (knots[-1] - knots[0])

@@ -1,0 +1,52 @@
+"""The observed value of every variable of a diagram."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from ..common import Array
+from ..graph import Column, Graph
+from .inputs import Inputs
+from .variables import EDGES, Latent, Neighbors, Variable
+
+
+@dataclass(eq=False)
+class Observed:
+    """A graph in the codes of `columns`. Each variable is worked out when first asked for."""
+
+    graph: Graph
+    columns: Mapping[str, Column]
+    latents: Mapping[Latent, Array] = field(default_factory=dict)
+    memo: dict[Any, Any] = field(default_factory=dict)  # nothing here depends on `latents`
+
+    def __getitem__(self, variable: Variable) -> Any:
+        if isinstance(variable, Latent):
+            return self.latents[variable]
+        if variable not in self.memo:
+            self.memo[variable] = self._find(variable)
+        return self.memo[variable]
+
+    def given(self, latents: Mapping[Latent, Array]) -> "Observed":
+        return replace(self, latents=latents)
+
+    def inputs(self, parents: tuple[Variable, ...]) -> Inputs:
+        inputs = self.memo.get(parents)
+        if inputs is None or any(inputs.values[p] is not self[p] for p in parents):
+            values = {parent: self[parent] for parent in parents}
+            inputs = self.memo[parents] = Inputs(values, self.columns, len(self.graph))
+        return inputs
+
+    def for_fitting(self, name: str) -> Array:
+        """A column with the test labels hidden."""
+        is_label = name == self.graph.target
+        return np.where(self.graph.mask("test"), np.nan, self[name]) if is_label else self[name]
+
+    def _find(self, variable: str | Neighbors) -> Any:
+        if isinstance(variable, Neighbors):
+            name = variable.column
+            return variable.summarize(self.columns[name], self[name], self[EDGES])
+        if variable == EDGES:
+            return self.graph.topology
+        return self.graph.encoded_as(self.columns[variable])

@@ -1,0 +1,26 @@
+"""One SCM, several rival ones, or none."""
+
+from collections.abc import Mapping, Sequence
+from typing import TypeAlias
+
+from ..graph import Graph
+from .scm import SCM
+
+Rivals: TypeAlias = SCM | Sequence[SCM] | Mapping[str, SCM] | None
+
+
+def named_scms(given: Rivals, graph: Graph) -> dict[str, SCM]:
+    """The SCMs by name; the default one if none is given."""
+    if given is None:
+        return {"default": SCM.default(graph)}
+    listed = given if isinstance(given, list | tuple) else [given]
+    numbered = {f"diagram {number}": scm for number, scm in enumerate(listed, 1)}
+    named = {}
+    for name, scm in (given if isinstance(given, Mapping) else numbered).items():
+        if not isinstance(scm, SCM):
+            raise TypeError(f"scm must be a fitted SCM, not {scm!r:.60}. See SCM(spec).fit(graph).")
+        scm.observe(graph)
+        named[str(name)] = scm
+    if not named:
+        raise ValueError("scm is empty. Pass at least one fitted SCM, or None.")
+    return named

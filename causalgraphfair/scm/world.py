@@ -1,0 +1,103 @@
+"""Abduction, action and prediction."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ..common import Array
+from ..graph import Graph
+from .diagram import Diagram, Path
+from .edges import EdgeMechanism
+from .inputs import Inputs
+from .interventions import Action
+from .mechanisms import Mechanism
+from .noise import Noise
+from .observed import Observed
+from .variables import EDGES, Neighbors, Variable
+
+_DENSE = 0.4  # with more rows changed than this, gathering them costs more than it saves
+
+
+@dataclass(eq=False)
+class World:
+    """What each variable becomes under some actions.
+
+    No change travels along a `blocked` path. A variable that nothing reaches is the very object
+    that was observed, and a node whose parents did not change keeps its value bit for bit.
+    """
+
+    diagram: Diagram
+    mechanisms: Mapping[str, Mechanism | EdgeMechanism]
+    observed: Observed
+    actions: Mapping[str, Action]
+    noise: Noise
+    blocked: tuple[Path, ...] = ()
+    _values: dict[tuple[Variable, frozenset[Path]], Any] = field(default_factory=dict)
+
+    def graph(self) -> Graph:
+        graph, columns = self.observed.graph, self.observed.columns
+        reached = [*self.actions, *self.diagram.descendants_of(list(self.actions))]
+        names = [name for name in reached if isinstance(name, str) and name in graph.columns]
+        changed = {
+            columns[n]: self.value(n) for n in names if self.value(n) is not self.observed[n]
+        }
+        return graph.with_values(changed, self.value(EDGES))
+
+    def value(self, variable: Variable, begun: frozenset[Path] = frozenset()) -> Any:
+        """The variable as one child sees it.
+
+        We walk from effects back to causes. `begun` holds what is left of the blocked paths whose
+        end the walk has followed so far; when one is used up, the walk reads the observed world.
+        """
+        if (variable, begun) not in self._values:
+            open_paths = [path for path in (*begun, *self.blocked) if path[-1] == variable]
+            if (variable,) in open_paths:
+                natural = self.observed[variable]
+            else:
+                parents = {}
+                for parent in self.diagram.parents_of(variable):
+                    rest = frozenset(path[:-1] for path in open_paths if path[-2] == parent)
+                    is_blocked = (parent,) in rest
+                    parents[parent] = (
+                        self.observed[parent] if is_blocked else self.value(parent, rest)
+                    )
+                natural = self._respond(variable, parents)
+            act = self.actions.get(variable) if isinstance(variable, str) else None
+            self._values[variable, begun] = natural if act is None else act(natural)
+        return self._values[variable, begun]
+
+    def _respond(self, variable: Variable, parents: dict[Variable, Any]) -> Any:
+        observed = self.observed
+        if all(value is observed[parent] for parent, value in parents.items()):
+            return observed[variable]
+        if isinstance(variable, Neighbors):
+            name = variable.column
+            return variable.summarize(observed.columns[name], parents[name], parents[EDGES])
+        assert isinstance(variable, str)
+        before = observed.inputs(tuple(parents))
+        after = Inputs(parents, observed.columns, before.size)
+        mechanism, noise = self.mechanisms[variable], self.noise.stream(variable)
+        if isinstance(mechanism, EdgeMechanism):
+            return mechanism.counterfactual(before, after, observed[EDGES], noise)
+        return respond(mechanism, before, after, observed[variable], noise)
+
+
+def respond(
+    mechanism: Mechanism, before: Inputs, after: Inputs, values: Array, noise: Noise
+) -> Array:
+    """A column's values once its parents are `after`. What is missing stays missing."""
+    missing = np.isnan(values)
+    moves = after.differs_from(before) & ~missing
+    if not moves.any():
+        return values
+    if moves.mean() > _DENSE and not missing.any():
+        result = mechanism.counterfactual(before, after, values, noise)
+        return result if moves.all() else np.where(moves, result, values)
+    rows = np.flatnonzero(moves)
+    result = values.copy()
+    result[rows] = mechanism.counterfactual(
+        before.take(rows), after.take(rows), values[rows], noise.take(rows)
+    )
+    return result

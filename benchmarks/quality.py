@@ -1,0 +1,41 @@
+"""`train(graph)` and nothing else on the public graphs: test AUC and graph flip rate.
+
+Each of five seeds draws its own split and its own weights.
+"""
+
+import sys
+import time
+
+import pandas as pd
+
+import causalgraphfair as cgf
+
+LOADERS = {
+    "german": cgf.datasets.german,
+    "credit": cgf.datasets.credit,
+    "bail-published": lambda seed: cgf.datasets.bail(published=True, seed=seed),
+    "bail": cgf.datasets.bail,
+    "nba": cgf.datasets.nba,
+}
+
+
+def run(name: str, seed: int) -> dict[str, float]:
+    graph = LOADERS[name](seed=seed)
+    start = time.perf_counter()
+    fair = cgf.train(graph, seed=seed, progress=False)
+    seconds = time.perf_counter() - start
+    plain = cgf.train(graph, method="plain", seed=seed, progress=False)
+    reports = cgf.compare({"fair": fair, "plain": plain}, graph, seed=seed).reports
+    figures = {
+        f"{model} {figure}": report[figure]
+        for model, report in reports.items()
+        for figure in ("auc", "graph_flip_rate")
+    }
+    return figures | {"degenerate": float(reports["fair"].degenerate), "seconds": seconds}
+
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or LOADERS:
+        table = pd.DataFrame([run(name, seed) for seed in range(5)])
+        summary = table.agg(["mean", "min", "max"]).to_string(float_format="{:.4f}".format)
+        print(name, summary, sep="\n", flush=True)

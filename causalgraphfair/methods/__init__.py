@@ -1,0 +1,9 @@
+"""Ways of training, one to a file, and `train`, which runs them."""
+
+from .base import Method
+from .counterfactual import Counterfactual
+from .plain import Plain, Unaware
+from .registry import names
+from .run import train
+
+__all__ = ["Counterfactual", "Method", "Plain", "Unaware", "names", "train"]

@@ -1,0 +1,26 @@
+"""What a method may decide."""
+
+from dataclasses import KW_ONLY, dataclass
+from typing import ClassVar
+
+from ..graph import Features, Graph
+from ..scm import SCM
+from ..training import Objective, Problem, Reader, Schedule
+
+
+@dataclass
+class Method:
+    """Override what makes the method differ from plain training."""
+
+    name: ClassVar[str] = "custom"
+    uses_scm: ClassVar[bool] = False
+
+    _: KW_ONLY
+    schedule: Schedule = Schedule()  # noqa: RUF009
+
+    def reader(self, graph: Graph, scms: list[SCM]) -> Reader:
+        """What the model reads of a graph."""
+        return Reader(Features.fit(graph, graph.features))
+
+    def objective(self, problem: Problem) -> Objective:
+        return Objective(problem)

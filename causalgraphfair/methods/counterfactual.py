@@ -1,0 +1,156 @@
+"""Our method: give each node the same output in all of the SCM's worlds."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from ..common import Array
+from ..counterfactuals import CausalGenerator, worlds
+from ..graph import Features, Graph
+from ..scm import SCM
+from ..scm.residuals import Residuals
+from ..training import Assessment, Network, Objective, Problem, Reader, View
+from ..training.objective import BROKEN, DEGENERATE
+from .base import Method
+
+DEFAULT_FLIP_BUDGET = 0.01
+
+_POOL_NODES = 100_000  # small graphs get more draws of each scenario
+_DRAWS = (2, 8)
+
+# The penalty. Lengths are in standard deviations of the outputs.
+_QUADRATIC_BELOW = 0.02
+_NEAR_DECISION = 0.35
+_LEAST_WEIGHT = 0.12
+
+# The estimate of the flip rate.
+_BLUR = 0.25
+_BLURRED_NODES = 4000
+_LEAST_FLIPS_PER_SHIFT = 0.05
+_SAFETY = 1.1
+_BARE_SAFETY = 0.25
+_ENOUGH_NODES = 2000  # with fewer, the bare rate is too noisy to carry a margin
+
+# The controller, and the choice of a checkpoint.
+_STRENGTHS = (0.2, 300.0)
+_GAIN = 0.1
+_AIM = 0.1  # as a share of the budget
+_PRICE_OF_BUDGET = 0.02  # in merit
+_WORTH_WAITING = 0.004
+
+
+@dataclass
+class Counterfactual(Method):
+    """Consistency across the SCM's worlds, at a strength that it sets itself.
+
+    Args:
+        flip_budget: The largest graph flip rate to accept on the validation nodes.
+    """
+
+    name = "counterfactual"
+    uses_scm = True
+
+    flip_budget: float = DEFAULT_FLIP_BUDGET
+
+    def __post_init__(self) -> None:
+        if not 0 < self.flip_budget < 1:
+            raise ValueError(f"flip_budget is a share between 0 and 1, not {self.flip_budget}.")
+
+    def reader(self, graph: Graph, scms: list[SCM]) -> Reader:
+        # An encoder would need far more nodes to learn to undo curved effects to within 1%.
+        return Reader(Features.fit(graph, graph.features), Residuals.of(scms, graph))
+
+    def objective(self, problem: Problem) -> Objective:
+        return Consistency(problem, self.flip_budget)
+
+
+class Consistency(Objective):
+    """The label loss, plus how far outputs move between the observed graph and one world."""
+
+    def __init__(self, problem: Problem, budget: float) -> None:
+        super().__init__(problem)
+        draws = int(np.clip(_POOL_NODES // len(problem.graph), *_DRAWS))
+        pools = [self._views(scm, draws, "train") for scm in problem.scms]
+        self.pool = [view for views in zip(*pools, strict=True) for view in views]
+        self.checks = [self._views(scm, draws // 2, "val") for scm in problem.scms]
+        # Validation and test nodes stay out, so that their flip rates hold for new people too.
+        trained = ~problem.graph.mask("test")
+        trained[problem.val] = False
+        self.rows = problem.tensor(np.flatnonzero(trained))
+        self.checked = problem.val[problem.graph.has_group[problem.val]]
+        if not len(self.checked):
+            raise ValueError("No validation node has a sensitive value. Check the split.")
+        self.budget, self.strength, self.best_merit = budget, _STRENGTHS[0], -math.inf
+
+    def loss(self, network: Network, epoch: int) -> Tensor:
+        outputs, others = network(self.problem.view), network(self.pool[epoch % len(self.pool)])
+        penalty = self.penalty(*(out.index_select(0, self.rows) for out in (outputs, others)))
+        return self.label_loss(outputs) + self.strength * penalty
+
+    def penalty(self, outputs: Tensor, others: Tensor) -> Tensor:
+        # In units of the outputs' spread, shrinking towards a constant gains nothing.
+        spread = outputs.std(dim=0, correction=0) + 1e-3
+        shift = (outputs - others) / spread
+        size = nn.functional.smooth_l1_loss(
+            shift, 0 * shift.detach(), reduction="none", beta=_QUADRATIC_BELOW
+        )
+        with torch.no_grad():
+            margin = self.problem.task.margin(outputs, others) / spread.mean()
+            near = torch.exp(-((margin / _NEAR_DECISION) ** 2) / 2)
+            weight = _LEAST_WEIGHT + (1 - _LEAST_WEIGHT) * near / (near.mean() + 0.02)
+        return (weight * size.mean(dim=1)).mean()
+
+    def assess(self, network: Network) -> Assessment:
+        outputs = network.outputs(self.problem.view)
+        utility, own = self.assess_utility(outputs), outputs[self.checked]
+        # Under rival diagrams, the worst one counts.
+        flip_rate, risk = np.max([self._flip_rates(network, own, v) for v in self.checks], axis=0)
+        figures = utility.figures | {"flip_rate": flip_rate, "strength": self.strength}
+        excess = math.log(max(risk, 1e-12) / (_AIM * self.budget))
+        self.strength = min(self.strength * math.exp(_GAIN * np.clip(excess, -1, 1)), _STRENGTHS[1])
+        is_spent = self.strength == _STRENGTHS[1]
+        margin = 1 + _BARE_SAFETY * min(len(own) / _ENOUGH_NODES, 1)
+        if (worst := max(risk, margin * flip_rate)) > self.budget:
+            return Assessment(-worst, BROKEN, figures, settled=is_spent)
+        # The SCM is only an estimate, so budget is not spent for a trifle of utility.
+        merit = utility.merit - _PRICE_OF_BUDGET * risk / self.budget
+        self.best_merit = max(self.best_merit, merit)
+        could_gain = (
+            risk > 2 * _AIM * self.budget and utility.merit > self.best_merit + _WORTH_WAITING
+        )
+        return Assessment(merit, utility.rank, figures, settled=is_spent or not could_gain)
+
+    def shortfall(self, kept: Assessment) -> str | None:
+        if kept.rank == BROKEN:
+            return (
+                f"Training ended before the flip budget of {self.budget:.2%} was safely met: "
+                f"{kept.figures['flip_rate']:.2%} of validation decisions flip. Train for more "
+                "epochs, or with more nodes."
+            )
+        if kept.rank == DEGENERATE:
+            return "Within the flip budget, the model gives nearly everyone the same answer."
+        return None
+
+    def _flip_rates(self, network: Network, own: Array, views: list[View]) -> tuple[float, float]:
+        """The bare flip rate, and a steadier one that is never 0 while scores still move.
+
+        Only the few nodes at the decision boundary can flip, so picking checkpoints by the bare
+        rate would pick lucky ones. The steadier rate blurs that boundary.
+        """
+        task, others = self.problem.task, [network.outputs(view)[self.checked] for view in views]
+        bare = np.mean([task.flipped(own, other).mean() for other in others])
+        spread = own.std(axis=0) + 1e-6
+        copies = max(1, _BLURRED_NODES // len(own))
+        blur = _BLUR * spread * np.random.default_rng(0).normal(size=(copies, *own.shape))
+        blurred = [np.concatenate(outputs + blur) for outputs in (own, *others)]
+        flips = np.mean([task.flipped(blurred[0], b).mean() for b in blurred[1:]])
+        shift = np.mean([np.abs(own - other).mean(axis=0) / spread for other in others])
+        return float(bare), _SAFETY * float(max(flips, _LEAST_FLIPS_PER_SHIFT * shift))
+
+    def _views(self, scm: SCM, draws: int, purpose: str) -> list[View]:
+        problem = self.problem
+        made = worlds(CausalGenerator(scm), problem.graph, draws, problem.seed, purpose)
+        return [problem.view_of(world) for _, world in made]

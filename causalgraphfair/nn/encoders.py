@@ -1,0 +1,95 @@
+"""Encoders: from features and a graph to one vector for each node."""
+
+from typing import ClassVar
+
+import torch
+from torch import Tensor, nn
+
+from .layers import DenseLayer, GATLayer, GCNLayer, GINLayer, SAGELayer
+from .messages import Messages
+
+
+class Encoder(nn.Module):
+    """`depth` layers of one kind, each followed by an ELU.
+
+    Fairness needs effects to cancel exactly, which a smooth activation learns better than a ReLU.
+    """
+
+    layer: ClassVar[type[nn.Module]]
+
+    def __init__(self, width: int = 32, depth: int = 2) -> None:
+        super().__init__()
+        if width < 1 or depth < 1:
+            raise ValueError(f"width and depth must be at least 1, not {width} and {depth}.")
+        self.width, self.depth = width, depth
+        self.convs = nn.ModuleList()
+
+    def build(self, in_channels: int) -> None:
+        """Make new weights for this many features."""
+        sizes = [in_channels] + [self.width] * (self.depth - 1)
+        self.convs = nn.ModuleList(self.layer(size, self.width) for size in sizes)
+
+    def forward(self, x: Tensor, messages: Messages) -> Tensor:
+        outputs = []
+        for conv in self.convs:
+            x = nn.functional.elu_(conv(x, messages))
+            outputs.append(x)
+        return self.combine(outputs)
+
+    def combine(self, outputs: list[Tensor]) -> Tensor:
+        return outputs[-1]
+
+
+class GCN(Encoder):
+    layer = GCNLayer
+
+
+class GraphSAGE(Encoder):
+    layer = SAGELayer
+
+
+class GIN(Encoder):
+    layer = GINLayer
+
+
+class GAT(Encoder):
+    layer = GATLayer
+
+
+class JK(GCN):
+    """Jumping knowledge: the largest value that any GCN layer gave."""
+
+    def combine(self, outputs: list[Tensor]) -> Tensor:
+        return torch.stack(outputs).amax(dim=0)
+
+
+class MLP(Encoder):
+    layer = DenseLayer
+
+
+class PyGEncoder(nn.Module):
+    """A user's module with `forward(x, edge_index)`, or with `forward(x)`."""
+
+    def __init__(self, module: nn.Module, reads_edges: bool) -> None:
+        super().__init__()
+        self.module, self.reads_edges = module, reads_edges
+        for layer in module.modules():
+            # A caching layer would answer for the observed graph in every world: a false "fair".
+            if getattr(layer, "cached", False):
+                layer.cached = False  # type: ignore[assignment]
+            for name in [name for name in vars(layer) if name.startswith("_cached_")]:
+                setattr(layer, name, None)
+
+    def forward(self, x: Tensor, messages: Messages) -> Tensor:
+        output = self.module(x, messages.edge_index) if self.reads_edges else self.module(x)
+        return output.reshape(len(x), -1)
+
+
+ENCODERS: dict[str, type[Encoder]] = {
+    "gcn": GCN,
+    "sage": GraphSAGE,
+    "gin": GIN,
+    "gat": GAT,
+    "jk": JK,
+    "mlp": MLP,
+}

@@ -1,0 +1,105 @@
+"""A trained model."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+
+from .. import storage
+from ..common import Array
+from ..graph import Graph
+from ..nn import ENCODERS
+from ..scm.diagram import Diagram
+from .network import Network
+from .reader import Reader, View
+from .task import Classification, Task
+
+
+@storage.saveable
+@dataclass(frozen=True)
+class Training:
+    """How a model was trained."""
+
+    method: str
+    seed: int
+    validation: dict[str, float]  # of the checkpoint that was kept
+    history: list[dict[str, float]]
+    diagrams: list[Diagram]
+    flip_budget: float | None
+
+
+@storage.saveable
+@dataclass(frozen=True)
+class SavedModel:
+    reader: Reader
+    task: Task
+    training: Training
+    encoder: tuple[str, int, int] | None  # name, width and depth; None for a user's module
+    weights: dict[str, Array]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """Predicts for any graph with the columns that it was trained on."""
+
+    network: Network
+    reader: Reader
+    task: Task
+    training: Training
+
+    def predict(self, graph: Graph) -> Array:
+        """Each node's label, in the user's own values."""
+        return self.task.column.decode(self.task.decide(self.outputs(graph)))
+
+    def predict_proba(self, graph: Graph) -> Array:
+        """Each node's probability of each of `classes_`."""
+        return self._classification.probabilities(self.outputs(graph))
+
+    def embed(self, graph: Graph) -> Array:
+        """The encoder's vector for each node."""
+        with torch.no_grad():
+            return self.network.embed(self.view(graph)).cpu().numpy()
+
+    def outputs(self, graph: Graph) -> Array:
+        """The network's raw outputs, which `task` interprets."""
+        return self.network.outputs(self.view(graph))
+
+    def view(self, graph: Graph) -> View:
+        return self.reader.view(graph, self.network.head.weight.device)
+
+    @property
+    def classes_(self) -> Array:
+        column = self._classification.column
+        return column.decode(np.arange(len(column.levels), dtype=float))
+
+    @property
+    def history(self) -> pd.DataFrame:
+        """The validation figures at each checkpoint."""
+        return pd.DataFrame(self.training.history).set_index("epoch")
+
+    def save(self, path: storage.FilePath) -> None:
+        """Write one file, which `load` opens."""
+        encoder: Any = self.network.encoder
+        name = next((name for name, kind in ENCODERS.items() if type(encoder) is kind), None)
+        built_in = (name, encoder.width, encoder.depth) if name else None
+        weights = {key: value.cpu().numpy() for key, value in self.network.state_dict().items()}
+        storage.write(path, SavedModel(self.reader, self.task, self.training, built_in, weights))
+
+    @property
+    def _classification(self) -> Classification:
+        if not isinstance(self.task, Classification):
+            raise ValueError(
+                f"This model predicts the number {self.task.column.name!r}, so it has no classes. "
+                "Use predict, or declare the target 'categorical'."
+            )
+        return self.task
+
+    def __repr__(self) -> str:
+        figures = ", ".join(f"{key} {value:.3g}" for key, value in self.training.validation.items())
+        encoder = type(getattr(self.network.encoder, "module", self.network.encoder)).__name__
+        return (
+            f"Model of {self.task.column.name!r} ({self.training.method}, {encoder}); "
+            f"on validation: {figures}"
+        )

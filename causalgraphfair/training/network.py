@@ -1,0 +1,93 @@
+"""An encoder with a linear head."""
+
+import contextlib
+import copy
+import inspect
+from collections.abc import Callable, Iterator
+from typing import TypeAlias
+
+import torch
+from torch import Tensor, nn
+
+from ..common import Array, unknown
+from ..nn import ENCODERS, Encoder, PyGEncoder
+from .reader import View
+
+#: A name, a built-in encoder, a PyG module, or a function from the number of features to one.
+EncoderSpec: TypeAlias = str | nn.Module | Callable[[int], nn.Module]
+
+
+class Network(nn.Module):
+    """With `own_width`, the head also reads `View.own`."""
+
+    def __init__(self, encoder: nn.Module, width: int, outputs: int, own_width: int = 0) -> None:
+        super().__init__()
+        self.encoder, self.head = encoder, nn.Linear(width, outputs)
+        self.own = nn.Linear(own_width, outputs, bias=False) if own_width else None
+        if self.own is not None:
+            nn.init.zeros_(self.own.weight)
+
+    def forward(self, view: View) -> Tensor:
+        return self.read_out(self.embed(view), view)
+
+    def embed(self, view: View) -> Tensor:
+        return self.encoder(view.x, view.messages)
+
+    def read_out(self, embedding: Tensor, view: View) -> Tensor:
+        outputs = self.head(embedding)
+        return outputs if self.own is None else outputs + self.own(view.own)
+
+    @torch.no_grad()
+    def outputs(self, view: View) -> Array:
+        return self(view).cpu().numpy()
+
+
+def build_encoder(spec: EncoderSpec, in_channels: int) -> tuple[nn.Module, int]:
+    """A new encoder on the CPU, and the width of its output. The user's object is not touched."""
+    module: nn.Module
+    if isinstance(spec, str):
+        if spec.lower() not in ENCODERS:
+            raise unknown("encoder", spec, ENCODERS)
+        module = ENCODERS[spec.lower()]()
+    elif isinstance(spec, nn.Module):
+        module = copy.deepcopy(spec)
+    else:
+        module = spec() if spec in ENCODERS.values() else spec(in_channels)  # type: ignore[call-arg]
+    if isinstance(module, Encoder):
+        module.build(in_channels)
+        return module, module.width
+    reads_edges = len(inspect.signature(module.forward).parameters) > 1
+    encoder = PyGEncoder(module.cpu(), reads_edges)
+    ring = torch.arange(4)
+    arguments = (torch.zeros(4, in_channels), torch.stack([ring, ring.roll(1)]))
+    try:
+        with torch.no_grad():  # which also gives lazy layers their shape
+            width = module.eval()(*arguments[: 1 + reads_edges]).numel() // 4
+    except (RuntimeError, TypeError, AttributeError) as error:
+        raise ValueError(
+            f"The encoder must take (x, edge_index), where x has {in_channels} columns, and give "
+            "one row for each node. Use in_channels=-1, or pass a function that builds the module "
+            f"from the number of columns. It said: {error}"
+        ) from error
+    return encoder, width
+
+
+def resolve_device(device: str | torch.device) -> torch.device:
+    if device == "auto":
+        device = "cuda" if torch.cuda.is_available() else "cpu"
+    if str(device).partition(":")[0] not in ("cpu", "cuda"):
+        raise unknown("device", str(device), ["auto", "cpu", "cuda"])
+    if torch.device(device).type == "cuda" and not torch.cuda.is_available():
+        raise ValueError("CUDA was asked for, but torch sees no GPU. Use device='cpu' or 'auto'.")
+    return torch.device(device)
+
+
+@contextlib.contextmanager
+def seeded(seed: int, device: torch.device) -> Iterator[None]:
+    """Layers draw from torch's global generator, so lend them a seeded one and put it back."""
+    with torch.random.fork_rng(devices=[device] if device.type == "cuda" else []):
+        torch.default_generator.manual_seed(seed)
+        if device.type == "cuda":
+            with torch.cuda.device(device):
+                torch.cuda.manual_seed(seed)
+        yield

@@ -1,0 +1,175 @@
+"""What is predicted: classes or a number. Everything that differs between the two is here."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import scipy.special
+import torch
+from torch import Tensor
+
+from .. import metrics
+from ..common import Array, listing, unknown
+from ..graph import Column, Graph
+from ..storage import saveable
+
+#: A predicted number "flips" when it moves by more than this many standard deviations of the label.
+REGRESSION_TOLERANCE = 0.1
+
+
+@dataclass(frozen=True)
+class Task(ABC):
+    """`outputs` are a network's raw outputs, with one row for each node."""
+
+    column: Column
+
+    @staticmethod
+    def of(graph: Graph) -> "Task":
+        """The task that the labels outside the test set describe."""
+        if graph.target is None:
+            raise ValueError("This graph has no target. Pass target= when you build it.")
+        column, values = graph.columns[graph.target], graph.values[graph.target]
+        seen = values[(graph.mask("train") | graph.mask("val")) & ~np.isnan(values)]
+        distinct = np.unique(seen)
+        if len(distinct) < 2:
+            raise ValueError(
+                f"The training nodes need two different labels in {graph.target!r}, and they have "
+                f"{listing(column.decode(distinct)) or 'none'}. Check the labels and the split."
+            )
+        if column.is_numeric:
+            return Regression(Column(column.name, "continuous"), seen.mean(), seen.std())
+        classes = tuple(column.levels[int(code)] for code in distinct)
+        favorable = classes[-1] if graph.favorable is None else graph.favorable
+        if favorable not in classes:
+            raise unknown("favorable label among the training nodes:", favorable, classes)
+        return Classification(Column(column.name, "categorical", classes), favorable)
+
+    @property
+    @abstractmethod
+    def width(self) -> int: ...
+
+    @abstractmethod
+    def labels(self, graph: Graph) -> Array:
+        """The graph's labels as the loss reads them. NaN where there is none."""
+
+    @abstractmethod
+    def loss(self, outputs: Tensor, labels: Tensor) -> Tensor: ...
+
+    @abstractmethod
+    def decide(self, outputs: Array) -> Array:
+        """Predictions, encoded as `column` says."""
+
+    @abstractmethod
+    def score(self, outputs: Array) -> Array:
+        """The probability of the favourable class, or the predicted number."""
+
+    @abstractmethod
+    def utility(self, outputs: Array, labels: Array) -> float:
+        """AUC, or R²."""
+
+    @abstractmethod
+    def flipped(self, outputs: Array, others: Array) -> Array: ...
+
+    @abstractmethod
+    def margin(self, outputs: Tensor, others: Tensor) -> Tensor:
+        """How far each node is from a flip between two worlds."""
+
+    @abstractmethod
+    def is_degenerate(self, outputs: Array, labels: Array) -> bool: ...
+
+
+@saveable
+@dataclass(frozen=True)
+class Classification(Task):
+    """One output for each class but the first, whose logit is zero."""
+
+    favorable: Any
+
+    @property
+    def width(self) -> int:
+        return len(self.column.levels) - 1
+
+    @property
+    def favorable_code(self) -> int:
+        return self.column.levels.index(self.favorable)
+
+    def labels(self, graph: Graph) -> Array:
+        """A class that training never saw is -1, which no prediction equals."""
+        own = graph.columns[self.column.name]
+        if not own.is_numeric and not own.levels:
+            return graph.values[own.name]
+        labels = pd.Series(own.decode(graph.values[own.name]))
+        seen = labels.isin(self.column.levels)
+        return np.where(labels.notna() & ~seen, -1, self.column.encode(labels.where(seen)))
+
+    def loss(self, outputs: Tensor, labels: Tensor) -> Tensor:
+        if self.width == 1:
+            return torch.nn.functional.binary_cross_entropy_with_logits(outputs[:, 0], labels)
+        logits = torch.nn.functional.pad(outputs, (1, 0))
+        return torch.nn.functional.cross_entropy(logits, labels.long())
+
+    def probabilities(self, outputs: Array) -> Array:
+        return scipy.special.softmax(np.pad(outputs.astype(float), ((0, 0), (1, 0))), axis=1)
+
+    def decide(self, outputs: Array) -> Array:
+        if self.width == 1:
+            return (outputs[:, 0] > 0).astype(float)
+        return np.where(outputs.max(axis=1) > 0, outputs.argmax(axis=1) + 1.0, 0)
+
+    def score(self, outputs: Array) -> Array:
+        return self.probabilities(outputs)[:, self.favorable_code]
+
+    def utility(self, outputs: Array, labels: Array) -> float:
+        return metrics.auc(labels, self.probabilities(outputs))
+
+    def flipped(self, outputs: Array, others: Array) -> Array:
+        return self.decide(outputs) != self.decide(others)
+
+    def margin(self, outputs: Tensor, others: Tensor) -> Tensor:
+        if self.width == 1:
+            return torch.minimum(outputs.abs(), others * outputs.sign())[:, 0].clamp(min=0)
+        first, second = (torch.nn.functional.pad(out, (1, 0)).topk(2) for out in (outputs, others))
+        lead = torch.minimum(-first.values.diff(), -second.values.diff())[:, 0]
+        return lead * (first.indices[:, 0] == second.indices[:, 0])
+
+    def is_degenerate(self, outputs: Array, labels: Array) -> bool:
+        return metrics.is_degenerate(labels, self.decide(outputs))
+
+
+@saveable
+@dataclass(frozen=True)
+class Regression(Task):
+    """One output: the label, standardised."""
+
+    mean: float
+    spread: float
+
+    @property
+    def width(self) -> int:
+        return 1
+
+    def labels(self, graph: Graph) -> Array:
+        return (graph.encoded_as(self.column) - self.mean) / self.spread
+
+    def loss(self, outputs: Tensor, labels: Tensor) -> Tensor:
+        return torch.nn.functional.mse_loss(outputs[:, 0], labels) / 2
+
+    def decide(self, outputs: Array) -> Array:
+        return outputs[:, 0].astype(float) * self.spread + self.mean
+
+    def score(self, outputs: Array) -> Array:
+        return self.decide(outputs)
+
+    def utility(self, outputs: Array, labels: Array) -> float:
+        return 1 - float(np.mean((outputs[:, 0] - labels) ** 2) / (labels.var() or np.nan))
+
+    def flipped(self, outputs: Array, others: Array) -> Array:
+        return np.abs(outputs - others)[:, 0] > REGRESSION_TOLERANCE
+
+    def margin(self, outputs: Tensor, others: Tensor) -> Tensor:
+        return torch.zeros_like(outputs[:, 0])
+
+    def is_degenerate(self, outputs: Array, labels: Array) -> bool:
+        return bool(outputs.std() < REGRESSION_TOLERANCE)

@@ -1,0 +1,71 @@
+"""`causalgraphfair run`: fit the SCM, train a plain and a fair model, audit both, save."""
+
+import argparse
+import dataclasses
+import itertools
+import json
+from pathlib import Path
+from typing import Any
+
+import causalgraphfair as cgf
+
+from . import sources
+
+MODEL, SCM, SOURCE = "model.safetensors", "scm.safetensors", "source.json"
+_HTML, _JSON = "report.html", "report.json"
+
+
+def register(commands: Any) -> None:
+    summary = "train a plain and a fair model, compare them, and save the fair one and its report"
+    parser = commands.add_parser("run", help=summary, description=summary)
+    sources.add_arguments(parser)
+    parser.add_argument(
+        "--diagram",
+        help="file of lines such as 'gender, age -> income', or JSON (default: the data set's "
+        "starting diagram; for your own files, the sensitive columns drive everything)",
+    )
+    parser.add_argument("--encoder", default="sage", help="sage, gcn, gin, gat, jk or mlp")
+    parser.add_argument("--flip-budget", type=float, help="share that may flip (default: 0.01)")
+    parser.add_argument("--epochs", type=int, help="default: training stops by itself")
+    parser.add_argument("--seed", type=int, default=0, help="seeds the split and the training")
+    parser.add_argument("--device", default="auto", help="auto, cpu or cuda")
+    parser.add_argument("--out", type=Path, help="folder to save in (default: a new one in runs/)")
+    parser.add_argument("--overwrite", action="store_true", help="replace a run that is in --out")
+    parser.set_defaults(command=run)
+
+
+def run(options: argparse.Namespace) -> None:
+    from ..storage import write_atomically
+
+    source = sources.Source.from_arguments(options)
+    folder = _folder(options.out, source.name, options.overwrite)
+    budget = {} if options.flip_budget is None else {"flip_budget": options.flip_budget}
+    methods: dict[str, Any] = {"plain": "plain", "fair": cgf.methods.Counterfactual(**budget)}
+    graph = source.graph()
+    print(graph, end="\n\n", flush=True)
+    diagram = options.diagram and cgf.SCM.from_file(options.diagram)
+    scm = diagram.fit(graph) if diagram else source.starting_scm(graph)
+    settings = {name: getattr(options, name) for name in ("encoder", "epochs", "seed", "device")}
+    models = {name: cgf.train(graph, scm, method=m, **settings) for name, m in methods.items()}
+    comparison = cgf.compare(models, graph, scm, seed=options.seed, **budget)
+    report = comparison.reports["fair"]
+    models["fair"].save(folder / MODEL)
+    scm.save(folder / SCM)
+    report.to_html(folder / _HTML)
+    report.to_json(folder / _JSON)
+    write_atomically(folder / SOURCE, json.dumps(dataclasses.asdict(source), indent=2).encode())
+    print(comparison, report.summary(), report.assumptions(), sep="\n\n")
+    print(f"\nSaved the fair model, the SCM and {_HTML} in {folder}")
+
+
+def _folder(chosen: Path | None, name: str, overwrite: bool) -> Path:
+    if chosen is None:
+        names = itertools.chain([name], (f"{name}-{number}" for number in itertools.count(2)))
+        return next(path for n in names if not (path := Path("runs", n)).exists() or overwrite)
+    if any(path.is_file() for path in (chosen, *chosen.parents)):
+        raise ValueError(f"--out must be a folder, but {chosen} is a file or lies in one.")
+    if not overwrite and any(
+        (chosen / file).exists() for file in (MODEL, SCM, SOURCE, _HTML, _JSON)
+    ):
+        raise ValueError(f"{chosen} already holds a run. Choose another --out, or add --overwrite.")
+    return chosen

@@ -1,0 +1,86 @@
+"""What the figures amount to, in plain words."""
+
+from ..common import listing
+from ..graph import Graph
+from ..scm import EDGES, SCM
+from ..training import Model
+from ..training.task import REGRESSION_TOLERANCE, Classification
+from .figure import Figure
+
+DEGENERATE, FAIR, UNFAIR, UNTESTED = "degenerate", "within budget", "over budget", "untested"
+
+
+def judge(
+    figures: dict[str, Figure], degenerate: bool, budget: float, graph: Graph, scm: SCM
+) -> tuple[str, list[str]]:
+    """The verdict, and the sentences that explain it."""
+    flips, column = figures["graph_flip_rate"], figures["column_flip_rate"]
+    who = " and ".join(graph.sensitive)
+    measured = f"{flips.show()} of decisions change with {who}"
+    limit = f"the budget of {100 * budget:g}%"
+    if degenerate:
+        return DEGENERATE, [
+            "Degenerate: nearly everyone gets the same answer. That makes every gap and flip rate "
+            "small, and says nothing about fairness."
+        ]
+    if flips.value > budget:
+        verdict, sentences = UNFAIR, [f"Not counterfactually fair: {measured}, over {limit}."]
+    elif not {*scm.diagram.descendants_of(graph.sensitive)} & {*graph.features, EDGES}:
+        return UNTESTED, [
+            f"Untested: in this diagram {who} causes nothing that the model reads, so only the "
+            "column itself was changed. That is no evidence of fairness."
+        ]
+    else:
+        verdict = FAIR
+        sentences = [f"Counterfactually fair under this diagram: {measured}, within {limit}."]
+    if flips.low <= budget < flips.high:
+        sentences.append(
+            f"With this few nodes, the rate for people like them could be anywhere from "
+            f"{flips.show(flips.low)} to {flips.show(flips.high)}."
+        )
+    if kindest := figures.get("best_flip_rate"):
+        sentences.append(
+            f"Across the rival diagrams it runs from {kindest.show()} to {flips.show()}."
+        )
+    if verdict == FAIR and (doubt := figures.get("uncertain_flip_rate")) and doubt.value > budget:
+        sentences.append(
+            f"The SCM is itself an estimate. Allowing for its error, expect about {doubt.show()}, "
+            "which is over the budget; more data would narrow that."
+        )
+    if verdict == FAIR and column.value > budget:
+        sentences.append(
+            f"Rewriting {who} alone changes {column.show()} of decisions. The model reads it to "
+            "undo its effects on other columns, so a rewritten value that has no such effects "
+            "misleads it. Where the law forbids using the attribute at all, that matters."
+        )
+    elif verdict == UNFAIR and column.value < flips.value / 2:
+        sentences.append(
+            f"Rewriting {who} alone changes only {column.show()} of decisions, so a test that "
+            "flips the column would miss most of this."
+        )
+    return verdict, sentences
+
+
+def assumptions(model: Model, graph: Graph, scm: SCM) -> list[str]:
+    """What the figures rest on."""
+    who, notes = " and ".join(graph.sensitive), []
+    if scm.assumed:
+        notes.append(
+            f"No diagram was given, so {who} is assumed to drive every column and the edges."
+        )
+    reached = {*graph.sensitive, *scm.diagram.descendants_of(graph.sensitive)}
+    variables = graph.features + [EDGES] * bool(len(graph.topology))
+    if fixed := [name for name in variables if name not in reached]:
+        notes.append(f"Assumed not to depend on {who}: {listing(fixed, 30)}.")
+    if scm.diagram.acceptable:
+        notes.append("Influence along the acceptable paths is not counted.")
+    if model.training.diagrams and scm.diagram not in model.training.diagrams:
+        notes.append("The model was trained under another diagram.")
+    if isinstance(model.task, Classification):
+        notes.append(f"The favourable label is {model.task.favorable!r}.")
+    else:
+        notes.append(
+            f"A prediction counts as changed when it moves by more than {REGRESSION_TOLERANCE:g} "
+            "standard deviations of the label."
+        )
+    return notes

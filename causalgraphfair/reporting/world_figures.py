@@ -1,0 +1,105 @@
+"""Figures that compare the observed graph with counterfactual worlds."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from .. import metrics
+from ..common import Array
+from ..graph import Graph
+from ..training import Model
+from ..training.task import Classification
+from .figure import Figure
+
+
+@dataclass(eq=False)
+class Tally:
+    """How one model's answers for some nodes move, world by world."""
+
+    model: Model
+    rows: Array
+    outputs: Array
+    records: list[tuple[str, bool, str, float, float]] = field(default_factory=list)
+
+    def measure(self, world: Graph) -> tuple[float, float]:
+        """The share of decisions that flip, and the mean shift of the score."""
+        task, others = self.model.task, self.model.outputs(world)[self.rows]
+        shift = np.abs(task.score(others) - task.score(self.outputs))
+        return float(task.flipped(self.outputs, others).mean()), float(shift.mean())
+
+    def add(self, diagram: str, uncertain: bool, scenario: str, world: Graph) -> None:
+        self.records.append((diagram, uncertain, scenario, *self.measure(world)))
+
+    def by_diagram(self, uncertain: bool = False) -> pd.DataFrame:
+        table = self._table(uncertain).groupby("diagram", sort=False)
+        return table[["flip_rate", "score_shift"]].mean()
+
+    @property
+    def worst_diagram(self) -> str:
+        return self.by_diagram()["flip_rate"].idxmax()
+
+    def by_scenario(self) -> pd.DataFrame:
+        """Under the worst diagram."""
+        table = self._table(uncertain=False)
+        table = table[table["diagram"] == self.worst_diagram].groupby("scenario", sort=False)
+        return table[["flip_rate", "score_shift"]].mean()
+
+    def _table(self, uncertain: bool) -> pd.DataFrame:
+        names = ["diagram", "uncertain", "scenario", "flip_rate", "score_shift"]
+        table = pd.DataFrame(self.records, columns=names)
+        return table[table["uncertain"] == uncertain]
+
+    def _ranges(self) -> Iterator[Figure]:
+        if len(rates := self.by_diagram()["flip_rate"]) > 1:
+            meaning = f"Under {rates.idxmin()}; the rate above is under {rates.idxmax()}."
+            yield Figure(
+                "best_flip_rate", "  under the kindest diagram", rates.min(), meaning, True
+            )
+        if len(rates := self.by_diagram(uncertain=True)["flip_rate"]):
+            meaning = "The same, when the SCM's linear effects are off by their sampling error."
+            yield Figure(
+                "uncertain_flip_rate", "  with the SCM's error", rates.max(), meaning, True
+            )
+
+    def figures(self, column_flipped: Graph) -> list[Figure]:
+        table = self.by_scenario()
+        rate = float(table["flip_rate"].mean())
+        low, high = metrics.share_interval(rate, len(self.rows))
+        is_class = isinstance(self.model.task, Classification)
+        score = "probability of the favourable label" if is_class else "prediction"
+        return [
+            Figure(
+                "graph_flip_rate",
+                "Graph flip rate",
+                rate,
+                "Share of decisions that change when the sensitive values change, with all that "
+                "follows in the diagram; the mean over the scenarios.",
+                is_share=True,
+                low=low,
+                high=high,
+            ),
+            Figure(
+                "worst_flip_rate",
+                "  in the worst scenario",
+                float(table["flip_rate"].max()),
+                f"The scenario is: {table['flip_rate'].idxmax()}.",
+                is_share=True,
+            ),
+            *self._ranges(),
+            Figure(
+                "score_shift",
+                "Score shift",
+                float(table["score_shift"].mean()),
+                f"How far the {score} moves in those worlds, on average.",
+            ),
+            Figure(
+                "column_flip_rate",
+                "Column flip rate",
+                self.measure(column_flipped)[0],
+                "Share of decisions that change when only the sensitive column is rewritten, for "
+                "everyone, and nothing follows.",
+                is_share=True,
+            ),
+        ]

@@ -1,0 +1,47 @@
+import json
+
+import pytest
+
+import causalgraphfair as cgf
+from causalgraphfair.cli import main
+
+
+@pytest.fixture
+def own_files(loans, loans_scm, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    loans.to_csv("nodes.csv", "edges.csv")
+    (tmp_path / "diagram.txt").write_text("\n".join(loans_scm.diagram.lines()))
+    return (
+        "run nodes.csv --edges edges.csv --sensitive gender --target approved --diagram diagram.txt"
+    )
+
+
+def test_run_on_a_users_files(own_files, loans, tmp_path, capsys):
+    assert main(own_files.split()) == 0
+    verdicts = next(line for line in capsys.readouterr().out.splitlines() if "Verdict" in line)
+    assert verdicts.split() == ["Verdict", "over", "budget", "within", "budget"]
+    folder = tmp_path / "runs/nodes"
+    report = cgf.audit(
+        cgf.load(folder / "model.safetensors"), loans, cgf.load(folder / "scm.safetensors")
+    )
+    assert json.loads((folder / "report.json").read_text())["metrics"]["auc"] == report["auc"]
+    assert "Counterfactually fair" in (folder / "report.html").read_text()
+    assert main([*own_files.split(), "--out", str(folder)]) == 1
+    assert "--overwrite" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("gender", "sex", "Unknown column 'sex'"),
+        ("nodes.csv", "absent.csv", "absent.csv"),
+        ("nodes.csv", "credt", "Did you mean 'credit'"),
+        ("--target approved", "", "--target"),
+        ("--target", "--favorable ok --target", "'no', 'yes'"),
+        ("--target", "--flip-budget 5 --target", "between 0 and 1"),
+        ("--target", "--type city=count --target", "'city' holds"),
+    ],
+)
+def test_a_mistake_is_one_line_and_a_failure(own_files, capsys, old, new, message):
+    assert main(own_files.replace(old, new).split()) == 1
+    assert message in capsys.readouterr().err

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from . import datasets, methods, metrics, nn
     from .graph import Graph
     from .methods import train
+    from .queries import effects
     from .reporting import Report, audit, compare
     from .scm import EDGES, SCM, EdgeChange, edges, latent, mechanisms, neighbors
     from .training import Model, load
@@ -20,6 +21,7 @@ _PACKAGES = ("datasets", "methods", "metrics", "nn")
 _HOMES = {
     "graph": ("Graph",),
     "methods": ("train",),
+    "queries": ("effects",),
     "reporting": ("Report", "audit", "compare"),
     "scm": ("EDGES", "SCM", "EdgeChange", "edges", "latent", "mechanisms", "neighbors"),
     "training": ("Model", "load"),
@@ -36,6 +38,7 @@ __all__ = [
     "compare",
     "datasets",
     "edges",
+    "effects",
     "latent",
     "load",
     "mechanisms",

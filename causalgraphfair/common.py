@@ -15,6 +15,11 @@ def plain(value: Any) -> Any:
     return value.item() if isinstance(value, np.generic) else value
 
 
+def has_missing(values: Array) -> bool:
+    """Whether any is NaN, in one pass that allocates nothing."""
+    return values.size > 0 and bool(np.isnan(values.min()))
+
+
 def listing(values: Iterable[Any], most: int = 8) -> str:
     """The first few values, for a message."""
     shown = [repr(plain(value)) for value in values]

@@ -42,8 +42,8 @@ _SKETCHES = {
         {
             "Married": ["EducationLevel"],
             "MaxBillAmountOverLast6Months": ["EducationLevel"],
-            "TotalOverdueCounts": ["HistoryOfOverduePayments"],
-            "TotalMonthsOverdue": ["HistoryOfOverduePayments"],
+            "HistoryOfOverduePayments": ["TotalMonthsOverdue"],
+            "TotalOverdueCounts": ["TotalMonthsOverdue"],
         },
     ),
     "nba": _Sketch(["AGE"], [], {}),

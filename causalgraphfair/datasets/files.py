@@ -33,6 +33,23 @@ FILES = {
         f"{_FAIRGNN}/nba_relationship.txt",
         "14c73245e5d6b6457cce7504e2bb0ded6b81155e25bf0e7d23793df7c01b4873",
     ),
+    "law_school/law_data.csv": (
+        f"{_HOST}/osu-srml/CF_Representation_Learning/8d9a9e501a1774d01144d9943de9e6b1ff84361c"
+        "/data/law_data.csv",
+        "cbf494af5e0ac317015cf64945a20587c08ec77118e183d3ddb0026719956d88",
+    ),
+    "gov_census/census.csv": (
+        f"{_HOST}/dplecko/CFA/4e79f076d3a2cfd5fc2c9dd8f21eb236ea853659/inst/extdata/census.csv",
+        "eda7f4cf3c682e8bbc71ebd04d1fdb249b08f9940f50af48335f069d91ef0dbb",
+    ),
+    "adult/adult.data": (
+        f"{_HOST}/tmcombi/tmcombi/9a82e64c1d2c320ac9c04df72e4b2a1391d39511/data/adult/adult.data",
+        "5b00264637dbfec36bdeaab5676b0b309ff9eb788d63554ca0a249491c86603d",
+    ),
+    "adult/adult.test": (
+        f"{_HOST}/tmcombi/tmcombi/9a82e64c1d2c320ac9c04df72e4b2a1391d39511/data/adult/adult.test",
+        "ceb625d3b5aeddf1e04cd5eec3268e18af4140fbde5a853a11223deeebcfe0f5",
+    ),
 }
 
 

@@ -1,12 +1,13 @@
 """A column's type, and the translation between users' values and the numbers we compute with."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..common import Array, listing, plain
+from ..common import Array, has_missing, listing, plain
 from ..storage import saveable
 
 KINDS = ("continuous", "binary", "count", "ordinal", "categorical")
@@ -30,17 +31,17 @@ class Column:
 
     def encode(self, values: Any) -> Array:
         """Users' values as floats."""
-        series = pd.Series(values)
+        series = values if isinstance(values, pd.Series) else pd.Series(values, copy=False)
         return self._numbers(series) if self.is_numeric else self._positions(series)
 
     def decode(self, encoded: Array) -> Array:
         """Floats as users' values."""
         if self.is_numeric:
             return encoded
-        labels = pd.Series(self.levels).to_numpy()
+        labels = self._labels
+        if not has_missing(encoded):
+            return labels.take(encoded.astype(np.intp))
         missing = np.isnan(encoded)
-        if not missing.any():
-            return labels[encoded.astype(np.intp)]
         labels = labels if labels.dtype.kind in "if" else labels.astype(object)
         return np.where(missing, np.nan, labels[np.where(missing, 0, encoded).astype(np.intp)])
 
@@ -79,6 +80,10 @@ class Column:
                     f"Use whole numbers from 0, or pass types={{{self.name!r}: 'continuous'}}."
                 )
 
+    @cached_property
+    def _labels(self) -> Array:
+        return pd.Series(self.levels).to_numpy()
+
     def _numbers(self, series: pd.Series) -> Array:
         numbers = pd.to_numeric(series, errors="coerce").to_numpy(float, na_value=np.nan, copy=True)
         if not np.isfinite(numbers).all():
@@ -91,6 +96,10 @@ class Column:
         return numbers
 
     def _positions(self, series: pd.Series) -> Array:
+        if self.levels == (0, 1) and series.dtype in (int, bool):
+            numbers = series.to_numpy()
+            if numbers.min(initial=0) >= 0 and numbers.max(initial=0) <= 1:  # nothing to look up
+                return numbers.astype(float)
         codes, distinct = series.factorize()
         position = {level: index for index, level in enumerate(self.levels)}
         labels = [label_of(value) for value in distinct]

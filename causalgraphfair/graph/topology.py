@@ -67,6 +67,11 @@ class Topology:
         entries = (np.ones(len(keys), np.float32), (keys % self.size).astype(index), starts)
         return scipy.sparse.csr_array(entries, shape=(self.size, self.size))
 
+    @cached_property
+    def looped(self) -> scipy.sparse.csr_array:
+        """The pattern of `adjacency`, with each node sending to itself once."""
+        return self.adjacency + scipy.sparse.eye_array(self.size, dtype=np.float32)
+
     @property
     def degree(self) -> Array:
         """How many nodes send to each node."""

@@ -31,9 +31,9 @@ class Encoder(nn.Module):
 
     def forward(self, x: Tensor, messages: Messages) -> Tensor:
         outputs = []
-        for conv in self.convs:
-            x = nn.functional.elu_(conv(x, messages))
-            outputs.append(x)
+        for layer, conv in enumerate(self.convs):
+            x = nn.functional.elu_(conv(x, messages.at(layer)))
+            outputs.append(messages.final(layer, x))
         return self.combine(outputs)
 
     def combine(self, outputs: list[Tensor]) -> Tensor:

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
-import scipy.sparse
 import torch
 from torch import Tensor
 
@@ -24,6 +23,14 @@ class Messages:
     ) -> None:
         self.topology, self.device, self.constant = topology, device, constant
         self._kept: dict[str, Tensor] = {}
+
+    def at(self, layer: int) -> "Messages":
+        """What one layer reads. On a whole graph, all layers read the same."""
+        return self
+
+    def final(self, layer: int, x: Tensor) -> Tensor:
+        """Of a layer's output, the rows of the nodes that the last layer is about."""
+        return x
 
     def own(self, x: Tensor) -> Tensor:
         """The rows of the nodes that receive."""
@@ -49,9 +56,7 @@ class Messages:
 
     @cached_property
     def looped(self) -> SparseOperator:
-        adjacency = self.topology.adjacency
-        pattern = adjacency + scipy.sparse.eye_array(self.topology.size, dtype=np.float32)
-        return SparseOperator(pattern, self.device, not self.topology.directed)
+        return SparseOperator(self.topology.looped, self.device, not self.topology.directed)
 
     @cached_property
     def inverse_degree(self) -> Tensor:

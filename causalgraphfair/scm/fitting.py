@@ -13,7 +13,8 @@ from .diagram import Diagram
 from .edges import BlockModel, EdgeMechanism
 from .inputs import Inputs
 from .mechanisms import Mechanism
-from .mechanisms.selection import fit_binary_block, select, subsample
+from .mechanisms.block import fit_binary_block
+from .mechanisms.selection import select, subsample
 from .observed import Observed
 from .variables import EDGES, Latent, Variable
 
@@ -50,21 +51,36 @@ def fit_mechanisms(
             if sum(isinstance(parent, Latent) for parent in children[name]) > 1:
                 raise ValueError(f"{name!r} has several latent parents. It can have one.")
             inputs = observed.inputs(tuple(p for p in children[name] if p != hidden))
-            blind[name] = _fit(name, given.get(name), *known_rows(inputs, observed, name), observed)
+            blind[name] = _fit(
+                name, given.get(name), *known_rows(inputs, observed.for_fitting(name)), observed
+            )
         for name, inputs, values in fit_with_latent(hidden, blind, diagram, observed):
             record(name, _fit(name, blind[name], inputs, values, observed), inputs, values)
     for parents, block in _binary_blocks(children, {*given, *fitted}, observed).items():
-        for column, mechanism in fit_binary_block(observed.inputs(parents), block).items():
-            record(column.name, mechanism, observed.inputs(parents), block[column])
+        for column, logistic, share in fit_binary_block(observed.inputs(parents), block):
+            logistic.parents = parents
+            fitted[column.name], explained[column.name] = logistic, share
     for name in [name for name in children if name not in fitted]:
-        inputs, values = known_rows(observed.inputs(children[name]), observed, name)
+        inputs, values = known_rows(observed.inputs(children[name]), observed.for_fitting(name))
         record(name, _fit(name, given.get(name), inputs, values, observed), inputs, values)
     return {name: fitted[name] for name in diagram.parents if name in fitted}, explained
 
 
-def known_rows(inputs: Inputs, observed: Observed, name: str) -> tuple[Inputs, Array]:
-    """The rows that a column's mechanism may learn from."""
-    values = observed.for_fitting(name)
+def refit_mechanisms(
+    diagram: Diagram, fitted: Mechanisms, observed: Observed, rows: Array
+) -> Mechanisms:
+    refitted, taken = dict(fitted), dict[tuple[Variable, ...], Inputs]()
+    for name, mechanism in fitted.items():
+        if isinstance(mechanism, Mechanism) and name in observed.graph.columns:
+            parents = diagram.parents[name]
+            if parents not in taken:
+                taken[parents] = observed.inputs(parents).take(rows)
+            known = known_rows(taken[parents], observed.for_fitting(name)[rows])
+            refitted[name] = copy.deepcopy(mechanism).fit(*known, observed.columns[name])
+    return refitted
+
+
+def known_rows(inputs: Inputs, values: Array) -> tuple[Inputs, Array]:
     known = ~np.isnan(values)
     return (inputs, values) if known.all() else (inputs.take(known), values[known])
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..common import Array
+from ..common import Array, has_missing
 from ..graph import Column
 from .variables import Variable
 
@@ -58,12 +58,14 @@ class Inputs:
         """The nodes at which any parent has another value."""
         changed = np.zeros(self.size, bool)
         for parent, values in self.values.items():
-            if values is not other.values[parent]:
+            if values is not other.values[parent] and not changed.all():
                 changed |= differs(values, other.values[parent])
         return changed
 
 
 def differs(first: Array, second: Array) -> Array:
     """Row by row; missing equals missing."""
-    unequal = (first != second) & ~(np.isnan(first) & np.isnan(second))
+    unequal = first != second
+    if has_missing(second):
+        unequal &= ~(np.isnan(first) & np.isnan(second))
     return unequal if unequal.ndim == 1 else unequal.any(axis=1)

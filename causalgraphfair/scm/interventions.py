@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from ..common import Array, unknown
+from ..common import Array, has_missing, unknown
 from ..graph import Column, Graph, Topology
 from ..graph.tables import locate, read_edges
 from .inputs import differs
@@ -78,7 +78,9 @@ def _column_action(value: Any, graph: Graph, column: Column, rows: Array | None)
 
     def act(natural: Array) -> Array:
         if callable(value):
-            wanted = _call(value, pd.Series(column.decode(natural[chosen]), graph.ids[chosen]))
+            wanted = _call(
+                value, pd.Series(column.decode(natural[chosen]), graph.ids[chosen], copy=False)
+            )
         else:
             wanted = _for_rows(value, graph, column.name, rows)
         encoded = column.encode(wanted if pd.api.types.is_list_like(wanted) else [wanted])
@@ -88,9 +90,11 @@ def _column_action(value: Any, graph: Graph, column: Column, rows: Array | None)
                 "Give one value, or one for each node."
             )
         column.require_possible(encoded)
-        result = natural.copy()
-        result[chosen] = encoded
-        if np.isnan(encoded).any() and (np.isnan(result) & ~np.isnan(natural)).any():
+        result = encoded
+        if rows is not None or len(encoded) == 1:
+            result = natural.copy()
+            result[chosen] = encoded
+        if has_missing(encoded) and (np.isnan(result) & ~np.isnan(natural)).any():
             raise ValueError(f"do[{column.name!r}] has missing values. Give each node a value.")
         return result if differs(result, natural).any() else natural
 

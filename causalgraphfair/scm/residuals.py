@@ -42,8 +42,12 @@ class Residuals:
         columns.pop(graph.target or "", None)
         return cls(mechanisms, columns)
 
-    def transform(self, graph: Graph) -> Array:
-        return self.compute(Observed(graph, self.columns).__getitem__, len(graph))
+    def transform(self, graph: Graph, among: Graph) -> Array:
+        """With the nodes of `graph`, and the summaries of neighbours of `among`."""
+        own, around = Observed(graph, self.columns), Observed(among, self.columns)
+        return self.compute(
+            lambda name: (own if isinstance(name, str) else around)[name], len(graph)
+        )
 
     def compute(self, value_of: Callable[[Variable], Array], size: int) -> Array:
         """One column for each mechanism, from the values of `size` nodes. Missing is 0."""

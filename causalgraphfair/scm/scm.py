@@ -3,16 +3,17 @@
 import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
 
 from .. import storage
+from ..common import Array
 from ..graph import Column, Graph
 from .diagram import Diagram, Path, as_paths
 from .edges import EdgeMechanism
-from .fitting import Mechanisms, fit_mechanisms
+from .fitting import Mechanisms, fit_mechanisms, refit_mechanisms
 from .interventions import actions_for
 from .mechanisms import Linear, Mechanism
 from .noise import Noise
@@ -22,6 +23,13 @@ from .posterior import Posterior
 from .text import read_diagram
 from .variables import EDGES, Latent, Variable
 from .world import World
+
+if TYPE_CHECKING:
+    import networkx as nx
+    from matplotlib.figure import Figure
+
+    from .bridges.falsification import Falsification
+    from .bridges.identification import Identification
 
 
 @storage.saveable
@@ -73,6 +81,20 @@ class SCM:
         """Read lines such as `gender, age -> income`, or a JSON object of lists of parents."""
         spec, acceptable = read_diagram(path)
         return cls(spec, acceptable=acceptable)
+
+    @classmethod
+    def from_networkx(cls, network: "nx.DiGraph") -> "SCM":
+        """Nodes are names of columns, "EDGES", or text such as "neighbors(gender)"."""
+        from .bridges.networks import spec_of
+
+        return cls(spec_of(network))
+
+    @classmethod
+    def from_dowhy(cls, model: Any) -> "SCM":
+        """The diagram of a `dowhy.gcm` model, with its additive-noise regressors, to be fitted."""
+        from .bridges.gcm import spec_from_dowhy
+
+        return cls(spec_from_dowhy(model))
 
     def fit(self, graph: Graph) -> Self:
         """Learn the mechanisms from every node's features and the labels outside the test set."""
@@ -140,6 +162,13 @@ class SCM:
         }
         return other
 
+    def refitted(self, graph: Graph, rows: Array) -> "SCM":
+        """The same mechanisms of columns, fitted to some rows, as for a bootstrap."""
+        observed = self.world(graph, {}).observed
+        other = copy.copy(self)
+        other.mechanisms = refit_mechanisms(self.diagram, self.mechanisms, observed, rows)
+        return other
+
     def observe(self, graph: Graph) -> Observed:
         """The graph in this model's codes. What is inferred about the latest graph is kept."""
         if not self.columns:
@@ -189,6 +218,44 @@ class SCM:
             if parents
         }
         return pd.DataFrame(rows.values(), list(rows), ["parents", "mechanism", "r2"])
+
+    def falsify(
+        self, graph: Graph, *, columns: Sequence[str] | None = None, seed: int = 0
+    ) -> "Falsification":
+        """Test the independences that the diagram implies. It need not be fitted.
+
+        `columns` are the features outside the diagram to include; by default all.
+        """
+        from .bridges.falsification import falsify
+
+        self.diagram.require_columns_of(graph)
+        return falsify(self.diagram, Observed(graph, graph.columns), columns, seed)
+
+    def identify(self, treatment: str, outcome: str) -> "Identification":
+        """Whether the diagram lets data determine the total effect of one column on another."""
+        from .bridges.identification import identify
+
+        return identify(self.diagram, treatment, outcome)
+
+    def draw(self, sensitive: str | Sequence[str] = (), *, axes: Any = None) -> "Figure":
+        """A matplotlib figure of the diagram, which colours `sensitive` and all that it reaches."""
+        from .bridges.drawing import draw
+
+        return draw(self.diagram, [sensitive] if isinstance(sensitive, str) else sensitive, axes)
+
+    def to_networkx(self) -> "nx.DiGraph":
+        from .bridges.networks import to_networkx
+
+        return to_networkx(self.diagram)
+
+    def to_dowhy(self, graph: Graph) -> tuple[Any, pd.DataFrame]:
+        """A fitted `dowhy.gcm` model with our mechanisms, and its table.
+
+        DoWhy has no edges, so summaries of neighbours and latents become roots of that table.
+        """
+        from .bridges.gcm import to_dowhy
+
+        return to_dowhy(self.world(graph, {}))
 
     def save(self, path: storage.FilePath) -> None:
         """Write one file, which `load` opens. It holds no node's row."""

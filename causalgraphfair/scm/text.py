@@ -34,14 +34,16 @@ def _from_arrows(text: str) -> tuple[dict[str, list[Variable]], list[list[Variab
         if not line or line.startswith("#"):
             continue
         if line.lower().startswith(f"{_ACCEPTABLE}:"):
-            paths.append([_variable(name) for name in line.partition(":")[2].split("->")])
+            paths.append([parse_variable(name) for name in line.partition(":")[2].split("->")])
             continue
         steps = [[name.strip() for name in _OUTER_COMMA.split(step)] for step in line.split("->")]
         if len(steps) < 2 or not all(name for step in steps for name in step):
             raise ValueError(f"line {number} is {line!r}, not like 'gender, age -> income'.")
         for parents, children in itertools.pairwise(steps):
             for child in children:
-                spec[child] = list(dict.fromkeys([*spec.get(child, []), *map(_variable, parents)]))
+                spec[child] = list(
+                    dict.fromkeys([*spec.get(child, []), *map(parse_variable, parents)])
+                )
     if not spec:
         raise ValueError("it has no arrows.")
     return spec, paths
@@ -52,8 +54,8 @@ def _from_json(content: dict[str, Any]) -> tuple[dict[str, list[Variable]], list
     for child, parents in content.items():
         if not isinstance(parents, list):
             raise ValueError(f"the parents of {child!r} must be a list, not {parents!r}.")
-    spec = {child: [_variable(name) for name in parents] for child, parents in content.items()}
-    return spec, [[_variable(name) for name in path] for path in paths]
+    spec = {child: [parse_variable(name) for name in parents] for child, parents in content.items()}
+    return spec, [[parse_variable(name) for name in path] for path in paths]
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -63,7 +65,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return dict(pairs)
 
 
-def _variable(text: str) -> Variable:
+def parse_variable(text: str) -> Variable:
     text = str(text).strip()
     if not (call := _CALL.fullmatch(text)):
         return text

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..common import Array
+from ..common import Array, has_missing
 from ..graph import Graph
 from .diagram import Diagram, Path
 from .edges import EdgeMechanism
@@ -24,7 +24,8 @@ _DENSE = 0.4  # with more rows changed than this, gathering them costs more than
 class World:
     """What each variable becomes under some actions.
 
-    No change travels along a `blocked` path. A variable that nothing reaches is the very object
+    Along a `blocked` path, a child sees its parent as it is in the `reference` world, which by
+    default is the observed one. A variable that nothing reaches is the very object
     that was observed, and a node whose parents did not change keeps its value bit for bit.
     """
 
@@ -34,7 +35,8 @@ class World:
     actions: Mapping[str, Action]
     noise: Noise
     blocked: tuple[Path, ...] = ()
-    _values: dict[tuple[Variable, frozenset[Path]], Any] = field(default_factory=dict)
+    reference: "World | None" = None
+    _values: dict[tuple[Variable, frozenset[Path]], Any] = field(default_factory=dict, init=False)
 
     def graph(self) -> Graph:
         graph, columns = self.observed.graph, self.observed.columns
@@ -49,24 +51,25 @@ class World:
         """The variable as one child sees it.
 
         We walk from effects back to causes. `begun` holds what is left of the blocked paths whose
-        end the walk has followed so far; when one is used up, the walk reads the observed world.
+        end the walk has followed so far; when one is used up, the walk reads the reference.
         """
         if (variable, begun) not in self._values:
             open_paths = [path for path in (*begun, *self.blocked) if path[-1] == variable]
             if (variable,) in open_paths:
-                natural = self.observed[variable]
+                natural = self._held(variable)
             else:
                 parents = {}
                 for parent in self.diagram.parents_of(variable):
                     rest = frozenset(path[:-1] for path in open_paths if path[-2] == parent)
                     is_blocked = (parent,) in rest
-                    parents[parent] = (
-                        self.observed[parent] if is_blocked else self.value(parent, rest)
-                    )
+                    parents[parent] = self._held(parent) if is_blocked else self.value(parent, rest)
                 natural = self._respond(variable, parents)
             act = self.actions.get(variable) if isinstance(variable, str) else None
             self._values[variable, begun] = natural if act is None else act(natural)
         return self._values[variable, begun]
+
+    def _held(self, variable: Variable) -> Any:
+        return self.observed[variable] if self.reference is None else self.reference.value(variable)
 
     def _respond(self, variable: Variable, parents: dict[Variable, Any]) -> Any:
         observed = self.observed
@@ -88,11 +91,12 @@ def respond(
     mechanism: Mechanism, before: Inputs, after: Inputs, values: Array, noise: Noise
 ) -> Array:
     """A column's values once its parents are `after`. What is missing stays missing."""
-    missing = np.isnan(values)
-    moves = after.differs_from(before) & ~missing
+    moves, is_complete = after.differs_from(before), not has_missing(values)
+    if not is_complete:
+        moves &= ~np.isnan(values)
     if not moves.any():
         return values
-    if moves.mean() > _DENSE and not missing.any():
+    if is_complete and np.count_nonzero(moves) > _DENSE * len(moves):
         result = mechanism.counterfactual(before, after, values, noise)
         return result if moves.all() else np.where(moves, result, values)
     rows = np.flatnonzero(moves)

@@ -66,8 +66,8 @@ class Model:
         """The network's raw outputs, which `task` interprets."""
         return self.network.outputs(self.view(graph))
 
-    def view(self, graph: Graph) -> View:
-        return self.reader.view(graph, self.network.head.weight.device)
+    def view(self, graph: Graph, among: Graph | None = None) -> View:
+        return self.reader.view(graph, self.network.head.weight.device, among)
 
     @property
     def classes_(self) -> Array:

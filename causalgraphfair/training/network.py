@@ -28,14 +28,14 @@ class Network(nn.Module):
             nn.init.zeros_(self.own.weight)
 
     def forward(self, view: View) -> Tensor:
-        return self.read_out(self.embed(view), view)
+        return self.read_out(self.embed(view), view.own)
 
     def embed(self, view: View) -> Tensor:
         return self.encoder(view.x, view.messages)
 
-    def read_out(self, embedding: Tensor, view: View) -> Tensor:
+    def read_out(self, embedding: Tensor, own: Tensor | None) -> Tensor:
         outputs = self.head(embedding)
-        return outputs if self.own is None else outputs + self.own(view.own)
+        return outputs if self.own is None else outputs + self.own(own)
 
     @torch.no_grad()
     def outputs(self, view: View) -> Array:

@@ -32,10 +32,11 @@ class Reader:
     def own_width(self) -> int:
         return 0 if self.residuals is None else len(self._kept) + len(self.residuals.mechanisms)
 
-    def view(self, graph: Graph, device: torch.device) -> View:
+    def view(self, graph: Graph, device: torch.device, among: Graph | None = None) -> View:
+        """With `among`, the head sees each node as if its neighbours were that graph's."""
         x, own = torch.from_numpy(self.features.transform(graph)).to(device), None
         if self.residuals is not None:
-            own = self.own(x, self.residuals.transform(graph))
+            own = self.own(x, self.residuals.transform(graph, among or graph))
         return View(x, Messages(graph.topology, device, constant=x), own)
 
     def own(self, x: Tensor, residuals: Array) -> Tensor:

@@ -48,12 +48,15 @@ class Pool(NamedTuple):
     nodes: Array
     cumulative: Array  # of the weights of `nodes`
     starts: Array  # of each block in `nodes`
+    guide: Array  # for even steps of `cumulative`, the last node that begins before each
 
     @classmethod
     def of(cls, nodes: Array, block: Array, weight: Array, blocks: int) -> "Pool":
         nodes = nodes[np.argsort(block[nodes], kind="stable")]
         starts = np.searchsorted(block[nodes], np.arange(blocks + 1))
-        return cls(nodes, np.r_[0, weight[nodes].cumsum()], starts)
+        cumulative = np.r_[0, weight[nodes].cumsum()]
+        steps = np.arange(2 * len(nodes) + 1) * (cumulative[-1] / (2 * len(nodes)))
+        return cls(nodes, cumulative, starts, np.maximum(np.searchsorted(cumulative, steps) - 1, 0))
 
     @property
     def totals(self) -> Array:
@@ -61,7 +64,14 @@ class Pool(NamedTuple):
 
     def draw(self, block: Array, uniform: Array) -> Array:
         point = self.cumulative[self.starts][block] + uniform * self.totals[block]
-        return self.nodes.take(np.searchsorted(self.cumulative, point, "right") - 1, mode="clip")
+        # From the guide it is a step or two, where bisection would miss the cache at each of 20.
+        step = point * ((len(self.guide) - 1) / max(self.cumulative[-1], 1e-300))
+        found, behind = self.guide[step.astype(np.intp)], np.arange(len(point))
+        while len(behind):
+            ahead = found[behind] + 1
+            behind = behind[(ahead < len(self.nodes)) & (self.cumulative[ahead] <= point[behind])]
+            found[behind] += 1
+        return self.nodes[found]
 
 
 @dataclass(eq=False)

@@ -1,10 +1,11 @@
 """The interface of a column's mechanism."""
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar, Self
+
+import numpy as np
 
 from ...common import Array
 from ...graph import Column
@@ -55,9 +56,7 @@ class Mechanism(ABC):
             return float("nan")
         own = self.log_likelihood(inputs, values)
         other = blind.fit(nothing, values, column).log_likelihood(nothing, values)
-        return (
-            float("nan") if own is None or other is None else 1 - math.exp(2 * (other - own).mean())
-        )
+        return float("nan") if own is None or other is None else float(cox_snell(own, other))
 
     def describe(self) -> str:
         return type(self).__name__.lower()
@@ -73,3 +72,7 @@ class Constant(Mechanism):
 
     def predict(self, inputs: Inputs, exogenous: Array) -> Array:
         return exogenous
+
+
+def cox_snell(log_likelihood: Array, without_parents: Array) -> Array:
+    return -np.expm1(2 * (without_parents - log_likelihood).mean(axis=0))

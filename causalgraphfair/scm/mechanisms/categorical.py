@@ -3,13 +3,16 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import log_softmax
+import scipy.sparse
+from scipy.special import log_softmax, softmax
 
 from ...common import Array
 from ...storage import saveable
 from ..inputs import Inputs
 from ..noise import Noise
-from .regression import Regression, Score, Start, learned
+from .regression import Regression, Score, Start, Whitened, learned
+
+_CELLS_AT_ONCE = 200_000  # of nodes by categories; small enough to stay in the cache
 
 
 @saveable
@@ -28,25 +31,36 @@ class Categorical(Regression):
         shares = counts / len(values)
         return Start(np.log(shares), curvature=shares)
 
+    def solve(self, design: Whitened, values: Array, start: Start) -> tuple[Array, Array]:
+        """Rows with the same parents are pooled into counts, which is all the likelihood needs."""
+        pooled, members = design.pooled
+        cells = (np.arange(len(values)), np.searchsorted(self.seen, values))
+        counts = members @ scipy.sparse.csr_array((np.ones(len(values)), cells))
+        return super().solve(pooled, counts.toarray(), start._replace(rows=len(values)))
+
     def score(self, predictors: Array, shape: Array, values: Array) -> Score:
-        logs, chosen = log_softmax(predictors, axis=1), values[:, None] == self.seen
-        log_likelihood = np.where(chosen.any(axis=1), (logs * chosen).sum(axis=1), self.unseen)
-        return Score(log_likelihood, chosen - np.exp(logs))
+        counts = values if values.ndim == 2 else values[:, None] == self.seen
+        logs, totals = log_softmax(predictors, axis=1), counts.sum(axis=1)
+        log_likelihood = np.where(totals > 0, (logs * counts).sum(axis=1), self.unseen)
+        return Score(log_likelihood, counts - totals[:, None] * np.exp(logs))
 
     def abduct(self, inputs: Inputs, values: Array, noise: Noise) -> Array:
         """Each category races with an exponential clock. Ours rang first; the rest ring later."""
-        chances = np.exp(log_softmax(self.predictors(inputs), axis=1))
-        waits = -np.log(np.column_stack([noise.uniform(level) for level in range(len(self.seen))]))
-        first = -np.log(noise.uniform("first"))[:, None]
-        return chances * first + np.where(values[:, None] == self.seen, 0, waits)
+        chances = softmax(self.predictors(inputs), axis=1)
+        each = noise.take(np.arange(len(values))[:, None]).paired_with(np.arange(len(self.seen)))
+        waits = np.where(values[:, None] == self.seen, 0, -np.log(each.uniform()))
+        return waits - chances * np.log(noise.uniform("first"))[:, None]
 
     def predict(self, inputs: Inputs, exogenous: Array) -> Array:
         with np.errstate(divide="ignore"):
             return self.seen[np.argmax(self.predictors(inputs) - np.log(exogenous), axis=1)]
 
     def counterfactual(self, before: Inputs, after: Inputs, values: Array, noise: Noise) -> Array:
-        result = super().counterfactual(before, after, values, noise)
-        return np.where(np.isin(values, self.seen), result, values)
+        result, rows = values.copy(), np.flatnonzero(np.isin(values, self.seen))
+        for part in np.array_split(rows, 1 + len(rows) * len(self.seen) // _CELLS_AT_ONCE):
+            exogenous = self.abduct(before.take(part), values[part], noise.take(part))
+            result[part] = self.predict(after.take(part), exogenous)
+        return result
 
     def family(self) -> str:
         return "multinomial logit"

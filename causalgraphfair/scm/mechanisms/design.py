@@ -1,13 +1,13 @@
 """Parents as the terms of a regression: straight effects, curves and products."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from ...common import Array
+from ...common import Array, has_missing
 from ...graph import Scaler
 from ...storage import saveable
 from ..inputs import Inputs
@@ -71,22 +71,48 @@ class Design:
 
     def apply(self, inputs: Inputs, weights: Array) -> Array:
         """`matrix(inputs) @ weights`, without building the matrix."""
-        total, start = np.full((inputs.size, weights.shape[1]), weights[0]), 1
-        for parent, scaler in self.scalers.items():
-            own, start = weights[start : start + scaler.width], start + scaler.width
-            column, values = inputs.column(parent), inputs.values[parent]
-            if column is not None and column.kind == "categorical":
-                levels = np.r_[np.arange(len(column.levels)), np.nan]
-                effects = scaler.transform(column.expand(levels)) @ own
-                total += effects[np.nan_to_num(values, nan=-1).astype(np.intp)]
-            elif scaler.width == 1 and not np.isnan(values).any():
-                effect = inputs.numbers(parent) - scaler.mean
-                total += effect * (own[0] / scaler.scale)
-            else:
-                total += self._factor(inputs, parent) @ own
+        total = np.full((inputs.size, weights.shape[1]), weights[0])
+        for parent, own in self._split(weights):
+            total += self._effect(inputs, parent, own)
         if self.terms:
-            total += np.hstack([self.block(inputs, term) for term in self.terms]) @ weights[start:]
+            matrix = np.hstack([self.block(inputs, term) for term in self.terms])
+            total += matrix @ weights[len(weights) - matrix.shape[1] :]
         return total
+
+    def change(self, before: Inputs, after: Inputs, weights: Array) -> Array | float:
+        """`apply(after) - apply(before)`, from only the parents that are not the same."""
+        if self.terms:
+            return self.apply(after, weights) - self.apply(before, weights)
+        total: Any = 0.0
+        for parent, own in self._split(weights):
+            if after.values[parent] is not before.values[parent]:
+                if self._is_straight(before, parent) and self._is_straight(after, parent):
+                    step = after.numbers(parent) - before.numbers(parent)
+                    step *= own[0] / self.scalers[parent].scale
+                else:
+                    step = self._effect(after, parent, own) - self._effect(before, parent, own)
+                step += total
+                total = step
+        return total
+
+    def _split(self, weights: Array) -> Iterator[tuple[Variable, Array]]:
+        start = 1
+        for parent, scaler in self.scalers.items():
+            yield parent, weights[start : start + scaler.width]
+            start += scaler.width
+
+    def _is_straight(self, inputs: Inputs, parent: Variable) -> bool:
+        return self.scalers[parent].width == 1 and not has_missing(inputs.values[parent])
+
+    def _effect(self, inputs: Inputs, parent: Variable, weights: Array) -> Array:
+        scaler, column = self.scalers[parent], inputs.column(parent)
+        if column is not None and column.kind == "categorical":
+            levels = np.r_[np.arange(len(column.levels)), np.nan]
+            effects = scaler.transform(column.expand(levels)) @ weights
+            return effects[np.nan_to_num(inputs.values[parent], nan=-1).astype(np.intp)]
+        if self._is_straight(inputs, parent):
+            return (inputs.numbers(parent) - scaler.mean) * (weights[0] / scaler.scale)
+        return self._factor(inputs, parent) @ weights
 
     def _factor(self, inputs: Inputs, factor: Variable | Curve) -> Array:
         if isinstance(factor, Curve):

@@ -11,7 +11,7 @@ from ...graph import Column
 from ..inputs import Inputs
 from ..variables import Variable
 from .design import Curve, Design, Term, as_terms
-from .regression import Regression
+from .regression import Regression, prepared
 
 R = TypeVar("R", bound=Regression)
 
@@ -37,7 +37,7 @@ def grow(fitted: R, inputs: Inputs, values: Array, column: Column) -> R:
 
 def term_evidence(fitted: Regression, inputs: Inputs, slopes: Array) -> dict[Term, Array]:
     """For each further term and each predictor, a score statistic less its BIC price."""
-    present = inputs.memo[as_terms(fitted.terms)][1].matrix
+    present = prepared(inputs, as_terms(fitted.terms))[1].matrix
     evidence = {}
     for term in _further_terms(fitted, inputs):
         block = Design.fit(inputs, (term,)).block(inputs, term)

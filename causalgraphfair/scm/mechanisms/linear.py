@@ -98,6 +98,9 @@ class Linear(Regression):
         return self.from_scale(location + spread * exogenous)
 
     def counterfactual(self, before: Inputs, after: Inputs, values: Array, noise: Noise) -> Array:
+        if self.scale == "plain" and not self.varying_spread:  # the noise cancels
+            moved = np.ravel(self.design.change(before, after, self.weights * self.unit))
+            return self.support.confine(moved + values, noise)
         return self.support.confine(super().counterfactual(before, after, values, noise), noise)
 
     def perturbed(self, generator: np.random.Generator) -> "Linear":
@@ -158,6 +161,6 @@ def _density(errors: Array) -> Array:
     step = _GRID[1] - _GRID[0]
     cells = np.clip(np.round((squeezed - _GRID[0]) / step), 0, len(_GRID) - 1).astype(np.intp)
     counts = np.bincount(cells, minlength=len(_GRID)).astype(float)
-    width = max(squeezed.std() * len(errors) ** -0.2 / step, 1)
+    width = max(0.5 * squeezed.std() * len(errors) ** -0.2 / step, 1)
     smooth = gaussian_filter1d(counts, width, mode="constant") + np.exp(-np.abs(_GRID)) * step
     return np.log(smooth / (smooth.sum() * step))

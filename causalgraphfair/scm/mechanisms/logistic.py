@@ -10,7 +10,7 @@ from ...common import Array
 from ...storage import saveable
 from ..inputs import Inputs
 from ..noise import Noise
-from .regression import Regression, Score, Start
+from .regression import Regression, Score, Start, Whitened
 
 
 @saveable
@@ -28,11 +28,24 @@ class Logistic(Regression):
         share = np.atleast_1d((values.sum(axis=0) + 0.5) / (len(values) + 1))
         return Start(logit(share), curvature=share * (1 - share))
 
+    def solve(self, design: Whitened, values: Array, start: Start) -> tuple[Array, Array]:
+        """Rows with the same parents are pooled into counts, which is all the likelihood needs."""
+        pooled, members = design.pooled
+        ones = members @ values.reshape(len(values), -1)
+        counts = np.stack([ones, np.broadcast_to(members.sum(axis=1)[:, None], ones.shape)], axis=2)
+        return super().solve(pooled, counts, start._replace(rows=len(values)))
+
     def score(self, predictors: Array, shape: Array, values: Array) -> Score:
-        outcomes, chance = values.reshape(predictors.shape), expit(predictors)
-        slopes = outcomes - chance
-        log_likelihood = np.log(np.maximum(1 - np.abs(slopes), 1e-15))
-        return Score(log_likelihood.reshape(values.shape), slopes)
+        """Of outcomes, or of pooled rows' numbers of ones and of nodes."""
+        is_pooled = values.ndim == 3
+        ones, trials = (
+            values.transpose(2, 0, 1) if is_pooled else (values.reshape(predictors.shape), 1)
+        )
+        odds = np.exp(np.minimum(predictors, 500))
+        total = 1 + odds
+        log_likelihood = ones * predictors - trials * np.log(total)
+        slopes = ones - trials * odds / total
+        return Score(log_likelihood if is_pooled else log_likelihood.reshape(values.shape), slopes)
 
     def abduct(self, inputs: Inputs, values: Array, noise: Noise) -> Array:
         chance, within = self._chance(inputs), noise.uniform()

@@ -3,16 +3,18 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 import scipy.optimize
+import scipy.sparse
 
 from ...common import Array
 from ...graph import Column
 from ..inputs import Inputs
 from .base import Mechanism
-from .design import Design, as_terms
+from .design import Design, Term, as_terms
 
 # A weak prior on the weights. Without one, a value that never occurs in some group has no fit.
 PRIOR_PRECISION = 0.02
@@ -33,6 +35,7 @@ class Start(NamedTuple):
     shape: Array = np.empty(0)
     curvature: Array | float = 1.0
     shape_curvature: Array | float = 1.0
+    rows: int = 0  # how many nodes pooled rows stand for
 
 
 def learned() -> Any:
@@ -58,16 +61,13 @@ class Regression(Mechanism):
     def score(self, predictors: Array, shape: Array, values: Array) -> Score: ...
 
     def fit(self, inputs: Inputs, values: Array, column: Column) -> Self:
-        terms = self.terms = as_terms(self.terms)
-        if terms not in inputs.memo:
-            design = Design.fit(inputs, terms)
-            inputs.memo[terms] = design, Whitened.of(design.matrix(inputs))
-        self.design, whitened = inputs.memo[terms]
+        self.terms = as_terms(self.terms)
+        self.design, whitened = prepared(inputs, self.terms)
         self.weights, self.shape = self.solve(whitened, values, self.start(values))
         return self
 
     def solve(self, design: "Whitened", values: Array, start: Start) -> tuple[Array, Array]:
-        rows, count = len(values), design.matrix.shape[1] * len(start.intercepts)
+        rows, count = start.rows or len(values), design.matrix.shape[1] * len(start.intercepts)
         # In these units every direction curves about equally, so the search takes few steps.
         unit = 1 / np.sqrt(rows * np.asarray(start.curvature) + PRIOR_PRECISION * design.reach)
         shape_unit = 1 / np.sqrt(rows * np.asarray(start.shape_curvature))
@@ -116,7 +116,8 @@ class Regression(Mechanism):
         return super().describe()
 
 
-class Whitened(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Whitened:
     """A design as uncorrelated columns of mean square 1, less those that repeat others."""
 
     matrix: Array
@@ -129,3 +130,19 @@ class Whitened(NamedTuple):
         kept = spread > 1e-11 * spread[-1]
         back = axes[:, kept] / np.sqrt(spread[kept])
         return cls(matrix @ back, back, 1 / spread[kept, None])
+
+    @cached_property
+    def pooled(self) -> tuple["Whitened", scipy.sparse.csr_array]:
+        """The distinct rows, and the matrix that sums over the nodes that share each."""
+        mixed = self.matrix @ np.random.default_rng(0).random(self.matrix.shape[1])
+        _, first, pool = np.unique(mixed, return_index=True, return_inverse=True)
+        members = scipy.sparse.csr_array((np.ones(len(pool)), (pool, np.arange(len(pool)))))
+        return replace(self, matrix=self.matrix[first]), members
+
+
+def prepared(inputs: Inputs, terms: tuple[Term, ...]) -> tuple[Design, Whitened]:
+    """Worked out once for all the columns that have these parents."""
+    if terms not in inputs.memo:
+        design = Design.fit(inputs, terms)
+        inputs.memo[terms] = design, Whitened.of(design.matrix(inputs))
+    return inputs.memo[terms]

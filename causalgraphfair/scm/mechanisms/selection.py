@@ -2,7 +2,6 @@
 
 import copy
 import dataclasses
-from collections.abc import Mapping
 from typing import TypeVar
 
 import numpy as np
@@ -14,7 +13,7 @@ from .base import Constant, Mechanism
 from .categorical import Categorical
 from .censored import Censored
 from .count import Count
-from .growth import grow, pattern_evidence, term_evidence
+from .growth import grow, pattern_evidence
 from .linear import Linear
 from .logistic import Logistic
 from .ordinal import Ordinal
@@ -52,20 +51,6 @@ def select(inputs: Inputs, values: Array, column: Column) -> Mechanism:
     else:
         return _select_continuous(inputs, values, column)
     return _select_among(families, inputs, values, column)
-
-
-def fit_binary_block(inputs: Inputs, columns: Mapping[Column, Array]) -> dict[Column, Logistic]:
-    """Fit binary columns at once. Those that may need more terms are left to `select`."""
-    first = next(iter(columns))
-    values = np.column_stack(list(columns.values()))
-    few_inputs, few_values = subsample(inputs, values)
-    trial = Logistic().fit(few_inputs, few_values, first)
-    evidence = term_evidence(trial, few_inputs, trial.slopes(few_inputs, few_values))
-    is_plain = np.max([np.zeros(len(columns)), *evidence.values()], axis=0) <= 0
-    is_plain &= np.ptp(values, axis=0) > 0
-    fitted = trial if few_inputs is inputs else Logistic().fit(inputs, values, first)
-    rows = zip(columns, fitted.separate(), is_plain, strict=True)
-    return {column: mechanism for column, mechanism, keep in rows if keep}
 
 
 def _select_continuous(inputs: Inputs, values: Array, column: Column) -> Mechanism:
@@ -125,8 +110,22 @@ def _select_among(families: list[R], inputs: Inputs, values: Array, column: Colu
         if isinstance(grown, Linear) and _spread_varies(grown, inputs, values):
             varying = dataclasses.replace(grown, varying_spread=True).fit(inputs, values, column)
             candidates.append(grow(varying, inputs, values, column))
+        if (
+            len(candidates) == 1
+            and isinstance(grown, Linear)
+            and _stays_possible(grown, inputs, values)
+        ):
+            break  # the plain scale leaves no pattern that another could explain
     candidates.sort(key=lambda candidate: candidate.weights.size + candidate.shape.size)
     return dataclasses.replace(_simplest_supported(candidates, inputs, values, column))
+
+
+def _stays_possible(fitted: Linear, inputs: Inputs, values: Array) -> bool:
+    """Whether any node's noise, with any node's parents, gives a value within the limits."""
+    expected = fitted.predict(inputs, np.zeros(len(values)))
+    residuals, support = values - expected, fitted.support
+    lowest, highest = expected.min() + residuals.min(), expected.max() + residuals.max()
+    return bool(support.lower < lowest and highest < support.upper)
 
 
 def _spread_varies(fitted: Linear, inputs: Inputs, values: Array) -> bool:

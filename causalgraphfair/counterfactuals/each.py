@@ -1,0 +1,116 @@
+"""A model's output for one node in each of many variants of a graph."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..common import Array
+from ..graph import Topology
+from ..graph.variants import Overrides, Rewiring, distinct
+from ..nn import MLP, Encoder, Messages
+from ..nn.blocks import Blocks
+from ..training import Model, View
+
+_MESSAGES_PER_BATCH = 1_000_000
+_MAX_HOPS = 6
+_PROBES = 24
+
+
+@dataclass(eq=False)
+class NodeEvaluator:
+    """Exact outputs from each node's surroundings alone.
+
+    Args:
+        hops: How far a user's module looks. By default it is found by trying; either way, the
+            subgraphs must reproduce the module's outputs on the whole graph.
+    """
+
+    model: Model
+    view: View
+    hops: int | None = None
+
+    def __post_init__(self) -> None:
+        self.topology = self.view.messages.topology
+        encoder = self.model.network.encoder
+        if isinstance(encoder, Encoder):
+            self.depth = 1 if isinstance(encoder, MLP) else encoder.depth
+        else:
+            self.depth = self._verified_hops()
+        self._cost = np.ones(self.topology.size)
+        for _ in range(self.depth):
+            self._cost = np.minimum(self.topology.looped @ self._cost, _MESSAGES_PER_BATCH)
+
+    def batches(self, nodes: Array) -> Iterator[slice]:
+        """Stretches of `nodes` whose surroundings fit in memory together."""
+        batch = self._cost[nodes].cumsum() // _MESSAGES_PER_BATCH
+        ends = np.r_[0, np.flatnonzero(np.diff(batch)) + 1, len(nodes)]
+        return itertools.starmap(slice, itertools.pairwise(ends))
+
+    @torch.no_grad()
+    def outputs(
+        self, nodes: Array, changed: Overrides, rewiring: Rewiring, own: Tensor | None
+    ) -> Array:
+        """Node `nodes[v]`'s output in variant v. `changed` holds rows of the view's `x`."""
+        network = self.model.network
+        focus = np.arange(len(nodes)) * self.topology.size + nodes
+        if isinstance(network.encoder, Encoder):
+            blocks = Blocks(self.view.x, changed, rewiring, focus, network.encoder.depth)
+            embedding = network.encoder(blocks.x, blocks)
+        else:
+            embedding = self._on_subgraphs(focus, changed, rewiring, self.depth)
+        return network.read_out(embedding, own).cpu().numpy()
+
+    def with_own_rows_of(self, other: View) -> Array:
+        """Each node's output when it alone has the features that it has in `other`."""
+        size, unchanged, found = self.topology.size, Rewiring(self.topology), []
+        everyone, x = np.arange(size), other.x.cpu().numpy()
+        for part in self.batches(everyone):
+            nodes = everyone[part]
+            changed = Overrides(np.arange(len(nodes)) * size + nodes, x[part])
+            own = None if other.own is None else other.own[part]
+            found.append(self.outputs(nodes, changed, unchanged, own))
+        return np.concatenate(found)
+
+    def _on_subgraphs(
+        self, focus: Array, changed: Overrides, rewiring: Rewiring, hops: int
+    ) -> Tensor:
+        keys, inner = focus, focus[:0]
+        counts, senders = rewiring.incoming(inner)
+        for _ in range(hops):
+            inner = keys
+            counts, senders = rewiring.incoming(inner)
+            keys = distinct(np.r_[inner, senders])
+        receivers = np.repeat(np.searchsorted(keys, inner), counts)
+        union = Topology(len(keys), np.searchsorted(keys, senders), receivers, directed=True)
+        device = self.view.x.device
+        x = torch.from_numpy(changed.at(keys, self.view.x.cpu().numpy())).to(device)
+        embedding = self.model.network.encoder(x, Messages(union, device))
+        return embedding[torch.from_numpy(np.searchsorted(keys, focus)).to(device)]
+
+    @torch.no_grad()
+    def _verified_hops(self) -> int:
+        size, degree = self.topology.size, self.topology.degree
+        # Nodes of every degree, since a depth that is too small may not show at an isolated one.
+        nodes = np.argsort(degree, kind="stable")[np.linspace(0, size - 1, _PROBES).astype(int)]
+        expected = self.model.network.embed(self.view)[nodes]
+        nothing = Overrides(nodes[:0], self.view.x[:0].cpu().numpy())
+        for hops in range(_MAX_HOPS + 1) if self.hops is None else [self.hops]:
+            found = (
+                self._on_subgraphs(np.array([node]), nothing, Rewiring(self.topology), hops)[0]
+                for node in nodes[::-1]
+            )
+            if all(map(_agree, found, expected.flip(0))):
+                return hops
+        raise ValueError(
+            f"Subgraphs of {self.hops or _MAX_HOPS} hops do not reproduce this module's outputs. "
+            "Pass a larger hops=. If it reads the whole graph, as global pooling does, use "
+            "scm.counterfactual for each node instead."
+        )
+
+
+def _agree(first: Tensor, second: Tensor) -> bool:
+    return bool((first - second).abs().max() <= 2e-6 * (1 + second.abs().max()))

@@ -1,0 +1,117 @@
+"""Many small variations of one graph, held as their differences from it.
+
+A node of variant v is known by the key v * size + node.
+"""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+import scipy.sparse
+
+from ..common import Array
+from .topology import Topology
+
+
+def distinct(keys: Array) -> Array:
+    """Sorted, without repeats. For integers, sorting is quicker than `np.unique`'s hashing."""
+    keys = np.sort(keys)
+    return keys[np.diff(keys, prepend=-1) > 0]
+
+
+def find(keys: Array, wanted: Array) -> tuple[Array, Array]:
+    """Where each wanted key stands among sorted keys, and whether it is there."""
+    positions = np.searchsorted(keys, wanted)
+    if not len(keys):
+        return positions, np.zeros(len(wanted), bool)
+    return positions, keys.take(positions, mode="clip") == wanted
+
+
+def entries_of(pattern: scipy.sparse.csr_array, rows: Array) -> tuple[Array, Array]:
+    """How many entries each of some rows has, and their columns, one row after another."""
+    starts = pattern.indptr[rows].astype(np.int64)
+    counts = pattern.indptr[rows + 1] - starts
+    positions = np.repeat(starts - (counts.cumsum() - counts), counts)
+    positions += np.arange(len(positions))
+    return counts, pattern.indices[positions]
+
+
+class Overrides(NamedTuple):
+    """Values that replace the observed ones, at sorted keys."""
+
+    keys: Array
+    values: Array
+
+    def at(self, keys: Array, observed: Array) -> Array:
+        result = observed[keys % len(observed)]
+        positions, found = find(self.keys, keys)
+        result[found] = self.values[positions[found]]
+        return result
+
+
+def _nothing() -> Array:
+    return np.empty(0, np.int64)
+
+
+@dataclass(frozen=True, eq=False)
+class Rewiring:
+    """The messages that each variant gains (`sign` 1) and loses (`sign` -1), by receiver."""
+
+    topology: Topology
+    receivers: Array = field(default_factory=_nothing)  # keys, sorted
+    senders: Array = field(default_factory=_nothing)  # nodes
+    sign: Array = field(default_factory=_nothing)
+
+    @classmethod
+    def of(
+        cls, topology: Topology, variant: Array, source: Array, target: Array, sign: Array
+    ) -> "Rewiring":
+        """From the distinct edges that each variant adds or removes."""
+        if not topology.directed:
+            back = source != target
+            variant, sign = np.r_[variant, variant[back]], np.r_[sign, sign[back]]
+            source, target = np.r_[source, target[back]], np.r_[target, source[back]]
+        receivers = variant * topology.size + target
+        order = np.argsort(receivers, kind="stable")
+        return cls(topology, receivers[order], source[order], sign[order])
+
+    def incoming(self, keys: Array, looped: bool = False) -> tuple[Array, Array]:
+        """For sorted keys: how many messages each receives, and the keys of their senders.
+
+        With `looped`, each node also sends to itself, once.
+        """
+        size = self.topology.size
+        nodes = keys % size
+        counts, senders = entries_of(
+            self.topology.looped if looped else self.topology.adjacency, nodes
+        )
+        senders = senders + np.repeat(keys - nodes, counts)
+        rows, applies = find(keys, self.receivers)
+        if looped:
+            applies &= self.senders != self.receivers % size
+        if not applies.any():
+            return counts, senders
+        rows, sign, others = rows[applies], self.sign[applies], self.senders[applies]
+        others = others + (keys - nodes)[rows]
+        # Each row's senders are sorted, so bisection finds where a change belongs.
+        high = counts.cumsum()[rows]
+        low = high - counts[rows]
+        while (open_rows := low < high).any():
+            middle = (low + high) // 2
+            is_before = open_rows & (senders.take(middle, mode="clip") < others)
+            low, high = (
+                np.where(is_before, middle + 1, low),
+                np.where(open_rows & ~is_before, middle, high),
+            )
+        senders[low[sign < 0]] = -1
+        senders = np.insert(senders, low[sign > 0], others[sign > 0])
+        return counts + np.bincount(rows, sign, len(keys)).astype(np.int64), senders[senders >= 0]
+
+    def degree_changes(self) -> Overrides:
+        """By how much the number of other senders differs from the observed one."""
+        proper = self.senders != self.receivers % self.topology.size
+        keys = distinct(self.receivers[proper])
+        change = np.bincount(
+            np.searchsorted(keys, self.receivers[proper]), self.sign[proper], len(keys)
+        )
+        return Overrides(keys, change)

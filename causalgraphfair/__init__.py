@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 
-_PACKAGES = ("datasets", "methods", "metrics", "nn")
+_PACKAGES = ("counterfactuals", "datasets", "methods", "metrics", "nn", "training")
 _HOMES = {
     "graph": ("Graph",),
     "methods": ("train",),

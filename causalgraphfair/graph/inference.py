@@ -80,7 +80,7 @@ def _refuse_misread_text(name: str, distinct: pd.Series, rows: int) -> None:
             f"Column {name!r} mixes numbers with text such as {text[~is_number].iloc[0]!r}. "
             f"Correct that value, or leave it empty if it is unknown. {keep}"
         )
-    like_number = text.str.fullmatch(r"[-+($€£ ]*\d[\d.,' ]*[%)$€£ ]*")
+    like_number = text.str.fullmatch(r"[-+($€£ ]*\d[\d.,' \xa0]*[%)$€£ ]*")
     if like_number.mean() > 0.5 and len(text) > 2 and not text.str.fullmatch(r"0\d+").any():
         example = text[like_number & ~is_number].head(1).tolist() or [text.iloc[0]]
         raise ValueError(
@@ -92,7 +92,7 @@ def _refuse_misread_text(name: str, distinct: pd.Series, rows: int) -> None:
             f"Column {name!r} has another value in almost every row, such as {text.iloc[0]!r}. "
             f"If it identifies nodes, pass id={name!r}; otherwise drop it."
         )
-    folded = text.str.strip().str.casefold()
+    folded = text.str.normalize("NFKC").str.casefold().str.strip(" \t.,;")
     if folded.duplicated().any():
         spellings = text[folded == folded[folded.duplicated()].iloc[0]]
         raise ValueError(

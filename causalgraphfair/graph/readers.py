@@ -16,6 +16,7 @@ from .columns import Column
 MISSING = ["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "?"]
 _SEPARATORS = ["\t", ";", "|", ","]
 _HEAD_SIZE, _HEAD_LINES = 1_000_000, 20
+_TOTAL = r"(grand |sub)?totals?:?|sum|average"
 _INTEGER = r"0|-?[1-9]\d{0,18}"
 # Spreadsheets run a cell that starts like this as a formula; a leading quote keeps it text.
 _FORMULA_START = r"[=+\-@]"
@@ -27,6 +28,7 @@ def read_tables(
     """Both tables, with the ids in the edges written as they are among the nodes."""
     cells, separator = _read_cells(nodes)
     cells = _with_header(cells, nodes)
+    _refuse_total_row(cells, nodes)
     if id_column is not None and id_column not in cells:
         raise unknown("column", id_column, cells.columns)
     table = pd.DataFrame(
@@ -143,6 +145,13 @@ def _with_header(cells: pd.DataFrame, path: FilePath) -> pd.DataFrame:
     return body.set_axis(list(names), axis=1)
 
 
+def _refuse_total_row(cells: pd.DataFrame, path: FilePath) -> None:
+    for _, text in cells.items():
+        last = text.iloc[-1] if len(text) else ""
+        if re.fullmatch(_TOTAL, last, re.IGNORECASE) and (text == last).sum() == 1:
+            raise ValueError(f"The last row of {path} is a {last!r} row, not a node. Remove it.")
+
+
 def _typed(text: pd.Series, separator: str) -> pd.Series:
     """Numbers or booleans if every cell is one, else text."""
     text = text.mask(text.isin(MISSING))
@@ -175,6 +184,10 @@ def _ids(text: pd.Series) -> pd.Series:
     """Integers where that loses nothing, so "007" stays text."""
     if text.str.fullmatch(_INTEGER).all():
         return pd.to_numeric(text)
+    if text.str.fullmatch(rf"({_INTEGER})(\.0+)?|\d\.\d+e\+\d+").all():  # written as floats
+        whole = pd.Series([_integer_or_text(cell) for cell in text])
+        if whole.dtype.kind in "iu" and whole.abs().max() < 2**53:
+            return whole
     return text.mask(text == "")
 
 

@@ -105,7 +105,11 @@ def _report(
     task, scm = model.task, scms[tally.worst_diagram]
     has_labels = task.column.name in graph.columns
     labels = task.labels(graph)[rows] if has_labels else np.full(len(rows), np.nan)
-    gaps, by_group, reasons = group_figures(task, outputs, labels, _groups(graph).iloc[rows])
+    groups = _groups(graph).iloc[rows]
+    gaps, by_group, reasons = group_figures(task, outputs, labels, groups)
+    if len(by_group):
+        flips = pd.Series(tally.by_node(), groups.index)
+        by_group["flip_rate"] = flips.groupby([groups[name] for name in groups]).mean().to_numpy()
     sections = {
         "Counterfactual": tally.figures(flipped),
         "Utility": utility_figures(task, outputs, labels),
@@ -116,7 +120,7 @@ def _report(
     budget = next(
         b for b in (budget, model.training.flip_budget, DEFAULT_FLIP_BUDGET) if b is not None
     )
-    verdict, findings = judge(figures, degenerate, budget, graph, scm)
+    verdict, findings = judge(figures, by_group, degenerate, budget, graph, scm)
     return Report(
         f"Audit of the {model.training.method} model of {task.column.name}, on {len(rows):,} nodes",
         verdict,

@@ -1,5 +1,8 @@
 """What the figures amount to, in plain words."""
 
+import pandas as pd
+
+from .. import metrics
 from ..common import listing
 from ..graph import Graph
 from ..scm import EDGES, SCM
@@ -8,10 +11,16 @@ from ..training.task import REGRESSION_TOLERANCE, Classification
 from .figure import Figure
 
 DEGENERATE, FAIR, UNFAIR, UNTESTED = "degenerate", "within budget", "over budget", "untested"
+_GROUP_ALLOWANCE = 2  # budgets that one group's rate must clearly exceed
 
 
 def judge(
-    figures: dict[str, Figure], degenerate: bool, budget: float, graph: Graph, scm: SCM
+    figures: dict[str, Figure],
+    by_group: pd.DataFrame,
+    degenerate: bool,
+    budget: float,
+    graph: Graph,
+    scm: SCM,
 ) -> tuple[str, list[str]]:
     """The verdict, and the sentences that explain it."""
     flips, column = figures["graph_flip_rate"], figures["column_flip_rate"]
@@ -25,6 +34,11 @@ def judge(
         ]
     if flips.value > budget:
         verdict, sentences = UNFAIR, [f"Not counterfactually fair: {measured}, over {limit}."]
+    elif harmed := _harmed_group(by_group, budget):
+        verdict, sentences = (
+            UNFAIR,
+            [f"Not counterfactually fair: overall {measured}, but {harmed}."],
+        )
     elif not {*scm.diagram.descendants_of(graph.sensitive)} & {*graph.features, EDGES}:
         return UNTESTED, [
             f"Untested: in this diagram {who} causes nothing that the model reads, so only the "
@@ -49,8 +63,8 @@ def judge(
         )
     if verdict == FAIR and column.value > budget:
         sentences.append(
-            f"Rewriting {who} alone changes {column.show()} of decisions. The model reads it to "
-            "undo its effects on other columns, so a rewritten value that has no such effects "
+            f"Rewriting {who} alone changes {column.show()} of decisions. A fair model may read it "
+            "to undo its effects on other columns, and a rewritten value that has no such effects "
             "misleads it. Where the law forbids using the attribute at all, that matters."
         )
     elif verdict == UNFAIR and column.value < flips.value / 2:
@@ -59,6 +73,15 @@ def judge(
             "flips the column would miss most of this."
         )
     return verdict, sentences
+
+
+def _harmed_group(by_group: pd.DataFrame, budget: float) -> str | None:
+    """A small group hardly moves the overall rate, however it is treated."""
+    for group, row in by_group.iterrows():
+        least, _ = metrics.share_interval(row["flip_rate"], row["size"])
+        if least > _GROUP_ALLOWANCE * budget:
+            return f"in the group {group} it is {row['flip_rate']:.2%}"
+    return None
 
 
 def assumptions(model: Model, graph: Graph, scm: SCM) -> list[str]:

@@ -66,7 +66,7 @@ def group_figures(
     if len(groups.drop_duplicates()) < 2:
         return [], pd.DataFrame(), ["The audited nodes are all in one group, so there are no gaps."]
     if not isinstance(task, Classification):
-        keys = [groups[name].to_numpy() for name in groups]
+        keys = [groups[name].reset_index(drop=True) for name in groups]
         table = (
             pd.Series(task.decide(outputs)).groupby(keys).agg(size="size", mean_prediction="mean")
         )

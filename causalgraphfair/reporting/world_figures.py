@@ -13,6 +13,8 @@ from ..training import Model
 from ..training.task import Classification
 from .figure import Figure
 
+_MEASURES = ["flip_rate", "score_shift"]
+
 
 @dataclass(eq=False)
 class Tally:
@@ -22,19 +24,18 @@ class Tally:
     rows: Array
     outputs: Array
     records: list[tuple[str, bool, str, float, float]] = field(default_factory=list)
-
-    def measure(self, world: Graph) -> tuple[float, float]:
-        """The share of decisions that flip, and the mean shift of the score."""
-        task, others = self.model.task, self.model.outputs(world)[self.rows]
-        shift = np.abs(task.score(others) - task.score(self.outputs))
-        return float(task.flipped(self.outputs, others).mean()), float(shift.mean())
+    flips: dict[str, list[Array]] = field(default_factory=dict)  # by diagram, for each world
 
     def add(self, diagram: str, uncertain: bool, scenario: str, world: Graph) -> None:
-        self.records.append((diagram, uncertain, scenario, *self.measure(world)))
+        task, others = self.model.task, self.model.outputs(world)[self.rows]
+        flipped = task.flipped(self.outputs, others)
+        shift = np.abs(task.score(others) - task.score(self.outputs))
+        self.records.append((diagram, uncertain, scenario, flipped.mean(), shift.mean()))
+        if not uncertain:
+            self.flips.setdefault(diagram, []).append(flipped)
 
     def by_diagram(self, uncertain: bool = False) -> pd.DataFrame:
-        table = self._table(uncertain).groupby("diagram", sort=False)
-        return table[["flip_rate", "score_shift"]].mean()
+        return self._table(uncertain).groupby("diagram", sort=False)[_MEASURES].mean()
 
     @property
     def worst_diagram(self) -> str:
@@ -43,32 +44,20 @@ class Tally:
     def by_scenario(self) -> pd.DataFrame:
         """Under the worst diagram."""
         table = self._table(uncertain=False)
-        table = table[table["diagram"] == self.worst_diagram].groupby("scenario", sort=False)
-        return table[["flip_rate", "score_shift"]].mean()
+        table = table[table["diagram"] == self.worst_diagram]
+        return table.groupby("scenario", sort=False)[_MEASURES].mean()
 
-    def _table(self, uncertain: bool) -> pd.DataFrame:
-        names = ["diagram", "uncertain", "scenario", "flip_rate", "score_shift"]
-        table = pd.DataFrame(self.records, columns=names)
-        return table[table["uncertain"] == uncertain]
-
-    def _ranges(self) -> Iterator[Figure]:
-        if len(rates := self.by_diagram()["flip_rate"]) > 1:
-            meaning = f"Under {rates.idxmin()}; the rate above is under {rates.idxmax()}."
-            yield Figure(
-                "best_flip_rate", "  under the kindest diagram", rates.min(), meaning, True
-            )
-        if len(rates := self.by_diagram(uncertain=True)["flip_rate"]):
-            meaning = "The same, when the SCM's linear effects are off by their sampling error."
-            yield Figure(
-                "uncertain_flip_rate", "  with the SCM's error", rates.max(), meaning, True
-            )
+    def by_node(self) -> Array:
+        """Each node's flip rate, under the worst diagram."""
+        return np.mean(self.flips[self.worst_diagram], axis=0)
 
     def figures(self, column_flipped: Graph) -> list[Figure]:
-        table = self.by_scenario()
+        table, task = self.by_scenario(), self.model.task
         rate = float(table["flip_rate"].mean())
         low, high = metrics.share_interval(rate, len(self.rows))
-        is_class = isinstance(self.model.task, Classification)
+        is_class = isinstance(task, Classification)
         score = "probability of the favourable label" if is_class else "prediction"
+        rewritten = self.model.outputs(column_flipped)[self.rows]
         return [
             Figure(
                 "graph_flip_rate",
@@ -97,9 +86,23 @@ class Tally:
             Figure(
                 "column_flip_rate",
                 "Column flip rate",
-                self.measure(column_flipped)[0],
+                float(task.flipped(self.outputs, rewritten).mean()),
                 "Share of decisions that change when only the sensitive column is rewritten, for "
                 "everyone, and nothing follows.",
                 is_share=True,
             ),
         ]
+
+    def _table(self, uncertain: bool) -> pd.DataFrame:
+        table = pd.DataFrame(self.records, columns=["diagram", "uncertain", "scenario", *_MEASURES])
+        return table[table["uncertain"] == uncertain]
+
+    def _ranges(self) -> Iterator[Figure]:
+        if len(rates := self.by_diagram()["flip_rate"]) > 1:
+            meaning = f"Under {rates.idxmin()}; the rate above is under {rates.idxmax()}."
+            yield Figure("best_flip_rate", "  under the best diagram", rates.min(), meaning, True)
+        if len(rates := self.by_diagram(uncertain=True)["flip_rate"]):
+            meaning = "The same, when the SCM's linear effects are off by their sampling error."
+            yield Figure(
+                "uncertain_flip_rate", "  with the SCM's error", rates.max(), meaning, True
+            )

@@ -58,6 +58,10 @@ def test_edge_lists_without_a_header_with_floats_or_with_repeats(read, edges):
     assert_same_graph(read(edges=edges), read())
 
 
+def test_ids_written_as_floats(read):
+    assert read("id,sex,ok\n1.0,f,1\n2.0,m,0\n", "source,target\n1,2\n").ids.tolist() == [1, 2]
+
+
 def test_leading_zeros_stay(read):
     graph = read("id,sex,zip,ok\n007,f,01234,1\n7,m,01235,0\n", "source,target\n007,7\n")
     assert graph.nodes[["id", "zip"]].to_numpy().tolist() == [["007", "01234"], ["7", "01235"]]
@@ -72,6 +76,8 @@ def test_leading_zeros_stay(read):
         ("Loans of 2020\n" + NODES, "first line|above the header"),
         (NODES.replace("f", "é").encode("latin-1"), "not UTF-8"),
         (NODES.replace("2,m,,0", "2,m,0"), "[Ll]ine 3"),
+        (NODES + "Total,,4.75,2\n", "'Total' row"),
+        (NODES.replace("2,m", "2,f."), "several ways"),
         ("", "nodes.csv"),
     ],
 )

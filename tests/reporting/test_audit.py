@@ -2,11 +2,14 @@ import json
 
 import fairlearn.metrics
 import numpy as np
+import pandas as pd
 import pytest
 import sklearn.metrics
 import torch
 
 import causalgraphfair as cgf
+from causalgraphfair.reporting.figure import Figure
+from causalgraphfair.reporting.findings import judge
 from tests.helpers import as_graph, mixed_tables
 
 
@@ -48,6 +51,25 @@ def test_a_constant_model_is_degenerate_not_fair(loans, loans_scm):
         model.network.head.bias += 100
     report = cgf.audit(model, loans, loans_scm, draws=1)
     assert (report["graph_flip_rate"], report.verdict) == (0, "degenerate")
+
+
+def test_a_small_group_that_is_treated_badly_is_not_averaged_away():
+    rng = np.random.default_rng(0)
+    rare, merit = rng.random(8000) < 0.015, rng.normal(size=8000)
+    nodes = pd.DataFrame({"rare": rare, "x": merit - 2 * rare}).eval("y = x > 0")
+    graph = cgf.Graph.from_pandas(nodes, sensitive="rare", target="y")
+    scm = cgf.SCM({"x": ["rare"]}).fit(graph)
+    model = cgf.train(graph, method="plain")
+    report = cgf.audit(model, graph, scm)
+    flips = report.by_group["flip_rate"]
+    assert np.average(flips, weights=report.by_group["size"]) == pytest.approx(
+        report["graph_flip_rate"]
+    )
+    table = pd.DataFrame({"size": [2000, 30], "flip_rate": [0.0, 0.3]}, ["most", "few"])
+    figures = report.figures | {"graph_flip_rate": Figure("", "", 0.005, "")}
+    verdict, sentences = judge(figures, table, False, 0.01, graph, scm)
+    assert verdict == "over budget"
+    assert "in the group few it is 30.00%" in sentences[0]
 
 
 def test_a_diagram_in_which_the_group_causes_nothing_is_no_evidence(loans):

@@ -38,7 +38,7 @@ class Falsification:
     def __repr__(self) -> str:
         lines = [f"The data contradict {len(self.violations)} of {self.tests} independences."]
         lines += [
-            f"  {row.column} depends on {row.depends_on}, beyond its parents (p = {row.p_value:.1g})"
+            f"  {row.column} depends on {row.depends_on} too (p = {row.p_value:.1g})"
             for row in self.violations.head(15).itertuples()
         ]
         if self.dowhy.falsifiable:

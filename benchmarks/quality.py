@@ -1,9 +1,9 @@
 """`train(graph)` and nothing else on the public graphs: test AUC and graph flip rate.
 
-Each of five seeds draws its own split and its own weights.
+Five seeds of training on the default split; with --splits, each seed draws its own split too.
 """
 
-import sys
+import argparse
 import time
 
 import pandas as pd
@@ -19,8 +19,8 @@ LOADERS = {
 }
 
 
-def run(name: str, seed: int) -> dict[str, float]:
-    graph = LOADERS[name](seed=seed)
+def run(name: str, seed: int, own_split: bool) -> dict[str, float]:
+    graph = LOADERS[name](seed=seed if own_split else 0)
     start = time.perf_counter()
     fair = cgf.train(graph, seed=seed, progress=False)
     seconds = time.perf_counter() - start
@@ -35,7 +35,11 @@ def run(name: str, seed: int) -> dict[str, float]:
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or LOADERS:
-        table = pd.DataFrame([run(name, seed) for seed in range(5)])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", default=list(LOADERS))
+    parser.add_argument("--splits", action="store_true")
+    options = parser.parse_args()
+    for name in options.names:
+        table = pd.DataFrame([run(name, seed, options.splits) for seed in range(5)])
         summary = table.agg(["mean", "min", "max"]).to_string(float_format="{:.4f}".format)
         print(name, summary, sep="\n", flush=True)

@@ -9,7 +9,7 @@ from .group import (
     equalized_odds_difference,
     rates_by_group,
 )
-from .utility import auc, is_degenerate
+from .utility import auc, is_degenerate, variety
 
 __all__ = [
     "UndefinedMetricWarning",
@@ -22,4 +22,5 @@ __all__ = [
     "is_degenerate",
     "rates_by_group",
     "share_interval",
+    "variety",
 ]

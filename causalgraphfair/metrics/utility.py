@@ -26,12 +26,17 @@ def auc(y_true: Any, probabilities: Any) -> float:
 
 
 def is_degenerate(y_true: Any, y_pred: Any) -> bool:
-    """Whether nearly everyone gets the same decision, which makes every fairness gap small.
+    """Whether nearly everyone gets the same decision, which makes every fairness gap small."""
+    return variety(y_true, y_pred) < 1
 
-    "Nearly" is all but 5%, or, where the other labels are rare, all but a quarter of their share.
+
+def variety(y_true: Any, y_pred: Any) -> float:
+    """The share of decisions that are not the commonest, over the least that is not degenerate.
+
+    That least is 5%, or, where the other labels are rare, a quarter of their share.
     """
     (labels,), (decisions,) = as_vectors(y_true=y_true), as_vectors(y_pred=y_pred)
     other_labels, other_decisions = (
         1 - pd.Series(values).value_counts(normalize=True).max() for values in (labels, decisions)
     )
-    return bool(other_decisions == 0 or other_decisions < np.fmin(_FEW, other_labels / 4))
+    return float(other_decisions / max(np.fmin(_FEW, other_labels / 4), 1e-12))

@@ -116,7 +116,7 @@ def _report(
         "Group": gaps,
     }
     figures = {figure.name: figure for section in sections.values() for figure in section}
-    degenerate = task.is_degenerate(outputs, labels[~np.isnan(labels)])
+    degenerate = task.variety(outputs, labels[~np.isnan(labels)]) < 1
     budget = next(
         b for b in (budget, model.training.flip_budget, DEFAULT_FLIP_BUDGET) if b is not None
     )

@@ -11,7 +11,7 @@ from tqdm.auto import tqdm
 from .network import Network
 from .objective import Assessment, Objective
 
-_OWN_PRIOR = 14.0  # of the straight path from a node's features to the head
+_OWN_PRIOR = 10.0  # of the straight path from a node's features to the head
 _PRIOR_GROWTH = 3
 _OVERFITTING = 2e-3
 

@@ -16,6 +16,7 @@ from .task import Task
 #: The ranks of a checkpoint. A broken one does not keep its method's promise.
 BROKEN, DEGENERATE, SOUND = range(3)
 _WEIGHT_OF_LOSS = 0.2
+_PRICE_OF_SAMENESS = 0.03
 
 
 @dataclass(eq=False)
@@ -96,9 +97,11 @@ class Objective(nn.Module):
         utility = task.utility(outputs[problem.val], labels[problem.val])
         # AUC alone would accept an early model that ranks well but decides badly.
         merit = float(np.nan_to_num(utility)) - _WEIGHT_OF_LOSS * loss
-        rank = (
-            DEGENERATE if task.is_degenerate(outputs[problem.val], labels[problem.val]) else SOUND
-        )
+        labelled = np.r_[problem.train, problem.val]
+        variety = task.variety(outputs[labelled], labels[labelled])
+        # A model that is nearly degenerate here may well be so on other nodes.
+        merit -= _PRICE_OF_SAMENESS * float(np.clip(2 - variety, 0, 1))
+        rank = DEGENERATE if variety < 1 else SOUND
         return Assessment(merit, rank, {"utility": utility, "loss": loss, "train_loss": train_loss})
 
     def shortfall(self, kept: Assessment) -> str | None:

@@ -77,7 +77,8 @@ class Task(ABC):
         """How far each node is from a flip between two worlds."""
 
     @abstractmethod
-    def is_degenerate(self, outputs: Array, labels: Array) -> bool: ...
+    def variety(self, outputs: Array, labels: Array) -> float:
+        """How much the predictions differ among nodes. Below 1, the model is degenerate."""
 
 
 @saveable
@@ -134,8 +135,8 @@ class Classification(Task):
         lead = torch.minimum(-first.values.diff(), -second.values.diff())[:, 0]
         return lead * (first.indices[:, 0] == second.indices[:, 0])
 
-    def is_degenerate(self, outputs: Array, labels: Array) -> bool:
-        return metrics.is_degenerate(labels, self.decide(outputs))
+    def variety(self, outputs: Array, labels: Array) -> float:
+        return metrics.variety(labels, self.decide(outputs))
 
 
 @saveable
@@ -171,5 +172,5 @@ class Regression(Task):
     def margin(self, outputs: Tensor, others: Tensor) -> Tensor:
         return torch.zeros_like(outputs[:, 0])
 
-    def is_degenerate(self, outputs: Array, labels: Array) -> bool:
-        return bool(outputs.std() < REGRESSION_TOLERANCE)
+    def variety(self, outputs: Array, labels: Array) -> float:
+        return float(outputs.std() / REGRESSION_TOLERANCE)

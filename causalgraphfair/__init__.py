@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from . import datasets, methods, metrics, nn
     from .graph import Graph
     from .methods import train
-    from .queries import effects
+    from .queries import effects, what_if, what_if_each
     from .reporting import Report, audit, compare
     from .scm import EDGES, SCM, EdgeChange, edges, latent, mechanisms, neighbors
     from .training import Model, load
@@ -21,7 +21,7 @@ _PACKAGES = ("counterfactuals", "datasets", "methods", "metrics", "nn", "trainin
 _HOMES = {
     "graph": ("Graph",),
     "methods": ("train",),
-    "queries": ("effects",),
+    "queries": ("effects", "what_if", "what_if_each"),
     "reporting": ("Report", "audit", "compare"),
     "scm": ("EDGES", "SCM", "EdgeChange", "edges", "latent", "mechanisms", "neighbors"),
     "training": ("Model", "load"),
@@ -47,6 +47,8 @@ __all__ = [
     "neighbors",
     "nn",
     "train",
+    "what_if",
+    "what_if_each",
 ]
 
 

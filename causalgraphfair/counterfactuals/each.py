@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -13,7 +14,7 @@ from ..graph import Topology
 from ..graph.variants import Overrides, Rewiring, distinct
 from ..nn import MLP, Encoder, Messages
 from ..nn.blocks import Blocks
-from ..training import Model, View
+from ..training import Network, View
 
 _MESSAGES_PER_BATCH = 1_000_000
 _MAX_HOPS = 6
@@ -29,13 +30,13 @@ class NodeEvaluator:
             subgraphs must reproduce the module's outputs on the whole graph.
     """
 
-    model: Model
+    network: Network
     view: View
     hops: int | None = None
 
     def __post_init__(self) -> None:
         self.topology = self.view.messages.topology
-        encoder = self.model.network.encoder
+        encoder = self.network.encoder
         if isinstance(encoder, Encoder):
             self.depth = 1 if isinstance(encoder, MLP) else encoder.depth
         else:
@@ -43,6 +44,11 @@ class NodeEvaluator:
         self._cost = np.ones(self.topology.size)
         for _ in range(self.depth):
             self._cost = np.minimum(self.topology.looped @ self._cost, _MESSAGES_PER_BATCH)
+
+    @cached_property
+    def observed(self) -> Array:
+        """Every node's output in the observed graph."""
+        return self.network.outputs(self.view)
 
     def batches(self, nodes: Array) -> Iterator[slice]:
         """Stretches of `nodes` whose surroundings fit in memory together."""
@@ -52,11 +58,10 @@ class NodeEvaluator:
 
     @torch.no_grad()
     def outputs(
-        self, nodes: Array, changed: Overrides, rewiring: Rewiring, own: Tensor | None
+        self, focus: Array, changed: Overrides, rewiring: Rewiring, own: Tensor | None
     ) -> Array:
-        """Node `nodes[v]`'s output in variant v. `changed` holds rows of the view's `x`."""
-        network = self.model.network
-        focus = np.arange(len(nodes)) * self.topology.size + nodes
+        """The outputs of sorted keys. `changed` holds rows of the view's `x`."""
+        network = self.network
         if isinstance(network.encoder, Encoder):
             blocks = Blocks(self.view.x, changed, rewiring, focus, network.encoder.depth)
             embedding = network.encoder(blocks.x, blocks)
@@ -72,7 +77,7 @@ class NodeEvaluator:
             nodes = everyone[part]
             changed = Overrides(np.arange(len(nodes)) * size + nodes, x[part])
             own = None if other.own is None else other.own[part]
-            found.append(self.outputs(nodes, changed, unchanged, own))
+            found.append(self.outputs(changed.keys, changed, unchanged, own))
         return np.concatenate(found)
 
     def _on_subgraphs(
@@ -88,7 +93,7 @@ class NodeEvaluator:
         union = Topology(len(keys), np.searchsorted(keys, senders), receivers, directed=True)
         device = self.view.x.device
         x = torch.from_numpy(changed.at(keys, self.view.x.cpu().numpy())).to(device)
-        embedding = self.model.network.encoder(x, Messages(union, device))
+        embedding = self.network.encoder(x, Messages(union, device))
         return embedding[torch.from_numpy(np.searchsorted(keys, focus)).to(device)]
 
     @torch.no_grad()
@@ -96,7 +101,7 @@ class NodeEvaluator:
         size, degree = self.topology.size, self.topology.degree
         # Nodes of every degree, since a depth that is too small may not show at an isolated one.
         nodes = np.argsort(degree, kind="stable")[np.linspace(0, size - 1, _PROBES).astype(int)]
-        expected = self.model.network.embed(self.view)[nodes]
+        expected = self.network.embed(self.view)[nodes]
         nothing = Overrides(nodes[:0], self.view.x[:0].cpu().numpy())
         for hops in range(_MAX_HOPS + 1) if self.hops is None else [self.hops]:
             found = (

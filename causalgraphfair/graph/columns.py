@@ -45,6 +45,13 @@ class Column:
         labels = labels if labels.dtype.kind in "if" else labels.astype(object)
         return np.where(missing, np.nan, labels[np.where(missing, 0, encoded).astype(np.intp)])
 
+    def recode(self, encoded: Array, other: "Column") -> Array:
+        """Values in the codes of `other`, in this column's."""
+        is_empty = not other.is_numeric and not other.levels
+        if other == self or is_empty or (other.is_numeric and self.is_numeric):
+            return encoded
+        return self.encode(other.decode(encoded))
+
     def decode_like(self, encoded: Array, original: pd.Series) -> pd.Series:
         """Like `decode`, with the index of `original`, and its dtype where that loses nothing."""
         decoded = pd.Series(self.decode(encoded), index=original.index, copy=False)

@@ -1,6 +1,6 @@
 """Columns as the scaled numbers that models and mechanisms read."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -71,7 +71,10 @@ class Features:
         columns = [graph.columns[name] for name in names]
         units = {c: _log_unit(graph.values[c.name]) for c in columns if c.is_numeric}
         features = cls({}, {column: unit for column, unit in units.items() if unit})
-        features.scalers.update({c: Scaler.fit(features._numbers(c, graph)) for c in columns})
+        for column in columns:
+            features.scalers[column] = Scaler.fit(
+                features._numbers(column, graph.values[column.name])
+            )
         return features
 
     @property
@@ -79,11 +82,14 @@ class Features:
         return sum(scaler.width for scaler in self.scalers.values())
 
     def transform(self, graph: "Graph") -> Array:
-        blocks = [scaler.transform(self._numbers(c, graph)) for c, scaler in self.scalers.items()]
+        return self.compute(graph.encoded_as)
+
+    def compute(self, values_of: Callable[[Column], Array]) -> Array:
+        blocks = [s.transform(self._numbers(c, values_of(c))) for c, s in self.scalers.items()]
         return np.concatenate(blocks, axis=1, dtype=np.float32)
 
-    def _numbers(self, column: Column, graph: "Graph") -> Array:
-        numbers = column.expand(graph.encoded_as(column))
+    def _numbers(self, column: Column, values: Array) -> Array:
+        numbers = column.expand(values)
         if column not in self.log_units:
             return numbers
         return np.hstack([numbers, np.arcsinh(numbers / self.log_units[column])])

@@ -208,11 +208,7 @@ class Graph:
                 f"This graph has no column {column.name!r}. It needs the columns of the graph "
                 "that was used for fitting."
             )
-        own = self.columns[column.name]
-        is_empty = not own.is_numeric and not own.levels
-        if own == column or is_empty or (own.is_numeric and column.is_numeric):
-            return self.values[column.name]
-        return column.encode(own.decode(self.values[column.name]))
+        return column.recode(self.values[column.name], self.columns[column.name])
 
     def with_values(
         self, values: Mapping[Column, Array], topology: Topology | None = None

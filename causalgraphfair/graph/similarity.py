@@ -35,6 +35,16 @@ def similarity_pairs(points: Array, threshold: float) -> tuple[Array, Array]:
     target = np.fromiter(itertools.chain.from_iterable(found), np.int64, counts.sum())
     # The tree includes the boundary, where whole-number data often lies; the rule does not.
     distance = np.sqrt(sum((axis[source] - axis[target]) ** 2 for axis in points.T.copy()))
-    similar = 1 / (1 + distance) > threshold * (1 / (1 + nearest[source]))
-    keep = similar & (source != target)
+    keep = is_similar(distance, nearest[source], threshold) & (source != target)
     return source[keep], target[keep]
+
+
+def is_similar(distance: Array, nearest: Array, threshold: float) -> Array:
+    return 1 / (1 + distance) > threshold * (1 / (1 + nearest))
+
+
+def nearest_others(points: Array) -> tuple[Array, Array]:
+    """The distance to each point's nearest other point, and which that is."""
+    distance, found = KDTree(points).query(points, k=2, workers=-1)
+    is_self = found[:, 1] == np.arange(len(points))  # a twin can come first
+    return distance[:, 1], np.where(is_self, found[:, 0], found[:, 1])

@@ -68,6 +68,11 @@ class Topology:
         return scipy.sparse.csr_array(entries, shape=(self.size, self.size))
 
     @cached_property
+    def outgoing(self) -> scipy.sparse.csr_array:
+        """Row i lists the nodes that i sends to."""
+        return self.adjacency.T.tocsr() if self.directed else self.adjacency
+
+    @cached_property
     def looped(self) -> scipy.sparse.csr_array:
         """The pattern of `adjacency`, with each node sending to itself once."""
         return self.adjacency + scipy.sparse.eye_array(self.size, dtype=np.float32)

@@ -4,13 +4,15 @@ A node of variant v is known by the key v * size + node.
 """
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import scipy.sparse
 
 from ..common import Array
 from .topology import Topology
+
+Pairs: TypeAlias = tuple[Array, Array] | Array
 
 
 def distinct(keys: Array) -> Array:
@@ -62,18 +64,26 @@ class Rewiring:
     senders: Array = field(default_factory=_nothing)  # nodes
     sign: Array = field(default_factory=_nothing)
 
-    @classmethod
-    def of(
-        cls, topology: Topology, variant: Array, source: Array, target: Array, sign: Array
-    ) -> "Rewiring":
-        """From the distinct edges that each variant adds or removes."""
-        if not topology.directed:
-            back = source != target
-            variant, sign = np.r_[variant, variant[back]], np.r_[sign, sign[back]]
-            source, target = np.r_[source, target[back]], np.r_[target, source[back]]
-        receivers = variant * topology.size + target
-        order = np.argsort(receivers, kind="stable")
-        return cls(topology, receivers[order], source[order], sign[order])
+    def __bool__(self) -> bool:
+        return len(self.receivers) > 0
+
+    def edit(self, add: Pairs, remove: Pairs) -> "Rewiring":
+        """With some edges present and others absent, given as the keys of their two ends."""
+        topology, size = self.topology, self.topology.size
+        parts = [(self.receivers, self.senders, self.sign)]
+        for (source, target), sign in ((remove, -1), (add, 1)):
+            if not topology.directed:
+                source, target = np.r_[source, target], np.r_[target, source]
+            parts.append((target, source % size, np.full(len(source), sign)))
+        receivers, senders, signs = map(np.concatenate, zip(*parts, strict=True))
+        # The last word on each message stands, and counts only if the observed graph disagrees.
+        order = np.lexsort((senders, receivers))
+        receivers, senders, signs = receivers[order], senders[order], signs[order]
+        is_last = (np.diff(receivers, append=-1) != 0) | (np.diff(senders, append=-1) != 0)
+        kept = is_last & (
+            topology.contains(topology.keys_of(senders, receivers % size)) == (signs < 0)
+        )
+        return Rewiring(topology, receivers[kept], senders[kept], signs[kept])
 
     def incoming(self, keys: Array, looped: bool = False) -> tuple[Array, Array]:
         """For sorted keys: how many messages each receives, and the keys of their senders.

@@ -13,7 +13,6 @@ from ..graph import Graph
 from ..scm import EDGES, SCM
 from ..scm.diagram import Path, as_paths
 from ..scm.noise import derive_seed
-from ..scm.variables import Neighbors
 from ..scm.world import World
 from ..training import Model
 from .outcomes import LabelOutcome, ModelOutcome
@@ -141,14 +140,13 @@ class _Question:
 
         children = [child for child in diagram.children_of(self.name) if child != outcome.child]
         indirect = [(self.name, child) for child in children]
-        network = [(EDGES,), *((v,) for v in diagram.order if isinstance(v, Neighbors))]
         found = {
             "observed": outcome.of(observed),
             "start": outcome.of(start),
             "end": outcome.of(changed([])),
             "direct": outcome.alone(changed(indirect), start),
             "direct as observed": outcome.alone(changed(indirect, observed), observed),
-            "own": outcome.alone(changed(network), start),
+            "own": outcome.alone(changed(diagram.network_paths), start),
             "edges held": outcome.of(changed([(EDGES,)])),
         }
         if self.paths:

@@ -60,5 +60,5 @@ class ModelOutcome:
     def alone(self, world: World, others: World) -> Array:
         around = others.graph()
         own = self.model.view(world.graph(), among=around)
-        outputs = NodeEvaluator(self.model, self.model.view(around)).with_own_rows_of(own)
+        outputs = NodeEvaluator(self.model.network, self.model.view(around)).with_own_rows_of(own)
         return self.model.task.score(outputs)

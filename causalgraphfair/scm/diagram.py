@@ -68,6 +68,11 @@ class Diagram:
     def latents(self) -> list[Latent]:
         return [name for name in self.order if isinstance(name, Latent)]
 
+    @property
+    def network_paths(self) -> tuple[Path, ...]:
+        """Every way by which one node affects another."""
+        return ((EDGES,), *((name,) for name in self.order if isinstance(name, Neighbors)))
+
     def children_of(self, variable: Variable) -> list[Variable]:
         return [child for child in self.order if variable in self.parents_of(child)]
 

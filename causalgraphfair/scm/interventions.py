@@ -24,31 +24,88 @@ class EdgeChange:
     add: Any = ()
     remove: Any = ()
 
-    def apply(self, topology: Topology, ids: pd.Index) -> Topology:
-        added, removed = (
-            _pairs(pairs, ids, topology.directed) for pairs in (self.add, self.remove)
-        )
+    def edges(self, ids: pd.Index, directed: bool) -> tuple[Topology, Topology]:
+        """Those to add, and those to remove."""
+        added, removed = (_pairs(pairs, ids, directed) for pairs in (self.add, self.remove))
         if removed.contains(added.sorted_keys).any():
             raise ValueError("An edge is both added and removed. List it once.")
+        return added, removed
+
+    def apply(self, topology: Topology, ids: pd.Index) -> Topology:
+        added, removed = self.edges(ids, topology.directed)
         keep = ~removed.contains(topology.keys_of(topology.source, topology.target))
         return topology.edit(keep, added.source, added.target)
+
+
+@dataclass(frozen=True)
+class Setting:
+    """The value that `do` gives a column."""
+
+    value: Any
+    graph: Graph
+    column: Column
+
+    def values(self, natural: Array, rows: Array | None) -> Array:
+        """Encoded, for nodes that would have had `natural`. Without `rows`, those are all."""
+        graph, column = self.graph, self.column
+        if callable(self.value):
+            ids = graph.ids if rows is None else graph.ids[rows]
+            wanted = _call(self.value, pd.Series(column.decode(natural), ids, copy=False))
+        else:
+            wanted = _for_rows(self.value, graph, column.name, rows)
+        encoded = column.encode(wanted if pd.api.types.is_list_like(wanted) else [wanted])
+        if len(encoded) not in (1, len(natural)):
+            raise ValueError(
+                f"do[{column.name!r}] has {len(encoded)} values for {len(natural)} nodes. "
+                "Give one value, or one for each node."
+            )
+        column.require_possible(encoded)
+        if has_missing(encoded) and (np.isnan(encoded) & ~np.isnan(natural)).any():
+            raise ValueError(f"do[{column.name!r}] has missing values. Give each node a value.")
+        return encoded if len(encoded) == len(natural) else np.repeat(encoded, len(natural))
+
+    def action(self, rows: Array | None) -> Action:
+        def act(natural: Array) -> Array:
+            if rows is None:
+                result = self.values(natural, None)
+            else:
+                result = natural.copy()
+                result[rows] = self.values(natural[rows], rows)
+            return result if differs(result, natural).any() else natural
+
+        return act
+
+
+def check_do(do: Mapping[str, Any], columns: Mapping[str, Column]) -> None:
+    if not isinstance(do, Mapping):
+        raise TypeError(f"do must map columns to values, such as {{'age': 30}}, not {do!r}.")
+    for name in do:
+        if name != EDGES and name not in columns:
+            raise unknown("column in do:", name, columns)
 
 
 def actions_for(
     do: Mapping[str, Any], graph: Graph, columns: Mapping[str, Column], nodes: Any
 ) -> dict[str, Action]:
-    if not isinstance(do, Mapping):
-        raise TypeError(f"do must map columns to values, such as {{'age': 30}}, not {do!r}.")
+    check_do(do, columns)
     rows = None if nodes is None else rows_of(graph, nodes)
-    actions = {}
+    return {
+        name: _edge_action(value, graph)
+        if name == EDGES
+        else Setting(value, graph, columns[name]).action(rows)
+        for name, value in do.items()
+    }
+
+
+def for_every_node(do: Mapping[str, Any], graph: Graph, rows: Array) -> dict[str, Any]:
+    """`do` with its values for `rows` laid out by node, so that any batch of them can use it."""
+    check_do(do, graph.columns)
+    laid_out = dict(do)
     for name, value in do.items():
-        if name == EDGES:
-            actions[name] = _edge_action(value, graph)
-        elif name in columns:
-            actions[name] = _column_action(value, graph, columns[name], rows)
-        else:
-            raise unknown("column in do:", name, columns)
-    return actions
+        if name != EDGES and pd.api.types.is_list_like(value):
+            laid_out[name] = np.empty(len(graph), object)
+            laid_out[name][rows] = np.asarray(_for_rows(value, graph, name, rows), object)
+    return laid_out
 
 
 def rows_of(graph: Graph, nodes: Any) -> Array:
@@ -71,34 +128,6 @@ def _edge_action(value: Any, graph: Graph) -> Action:
     return lambda natural: (
         natural if np.array_equal(given.sorted_keys, natural.sorted_keys) else given
     )
-
-
-def _column_action(value: Any, graph: Graph, column: Column, rows: Array | None) -> Action:
-    chosen = slice(None) if rows is None else rows
-
-    def act(natural: Array) -> Array:
-        if callable(value):
-            wanted = _call(
-                value, pd.Series(column.decode(natural[chosen]), graph.ids[chosen], copy=False)
-            )
-        else:
-            wanted = _for_rows(value, graph, column.name, rows)
-        encoded = column.encode(wanted if pd.api.types.is_list_like(wanted) else [wanted])
-        if len(encoded) not in (1, len(natural[chosen])):
-            raise ValueError(
-                f"do[{column.name!r}] has {len(encoded)} values for {len(natural[chosen])} nodes. "
-                "Give one value, or one for each node."
-            )
-        column.require_possible(encoded)
-        result = encoded
-        if rows is not None or len(encoded) == 1:
-            result = natural.copy()
-            result[chosen] = encoded
-        if has_missing(encoded) and (np.isnan(result) & ~np.isnan(natural)).any():
-            raise ValueError(f"do[{column.name!r}] has missing values. Give each node a value.")
-        return result if differs(result, natural).any() else natural
-
-    return act
 
 
 def _call(function: Callable[[Any], Any], values: pd.Series) -> Any:

@@ -5,7 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
+import numpy as np
+
+from ...common import Array
 from ...graph import Topology
+from ...graph.variants import Rewiring, distinct
 from ..inputs import Inputs
 from ..noise import Noise
 from ..variables import Variable
@@ -25,6 +29,27 @@ class EdgeMechanism(ABC):
         self, before: Inputs, after: Inputs, topology: Topology, noise: Noise
     ) -> Topology:
         """The edges under the parents `after`, given that `before` produced `topology`."""
+
+    def rewire(
+        self, before: Inputs, keys: Array, after: Inputs, topology: Topology, noise: Noise
+    ) -> Rewiring:
+        """The same for many variants, in which only `keys` have the parents `after`.
+
+        This makes each variant's whole graph. Override it with something local where possible.
+        """
+        size, lost, gained = topology.size, [], []
+        for variant in distinct(keys // size):
+            rows = np.flatnonzero(keys // size == variant)
+            values = {parent: array.copy() for parent, array in before.values.items()}
+            for parent, array in values.items():
+                array[keys[rows] % size] = after.values[parent][rows]
+            edges = self.counterfactual(
+                before, Inputs(values, before.columns, size), topology, noise
+            )
+            for found, first, second in ((lost, topology, edges), (gained, edges, topology)):
+                only = first.sorted_keys[~second.contains(first.sorted_keys)]
+                found.append(np.stack(np.divmod(only, size)) + variant * size)
+        return Rewiring(topology).edit(np.hstack(gained), np.hstack(lost))
 
     def sample(self, inputs: Inputs, noise: Noise, directed: bool) -> Topology:
         """Draw a graph, if the mechanism needs no fitting."""

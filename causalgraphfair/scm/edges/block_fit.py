@@ -12,7 +12,8 @@ import numpy as np
 
 from ...common import Array
 from .axes import Axis
-from .rates import Pool, Traits, prior_count
+from .ends import Pool, Traits
+from .rates import prior_count
 
 _SWEEPS = 30
 _SURELY_EMPTY = 20  # a cell that expects this many ties and has none forbids them

@@ -8,12 +8,16 @@ import numpy as np
 
 from ...common import Array, listing
 from ...graph import Topology
+from ...graph.variants import Rewiring
 from ...storage import saveable
 from ..inputs import Inputs
 from ..mechanisms.regression import learned
+from ..noise import Noise
 from .axes import Axis, steps_of
+from .base import EdgeMechanism
 from .block_fit import fit_affinity
-from .rates import Ends, RateMechanism, Traits, multiplicity, proper_edges
+from .ends import Ends, Movers, Traits
+from .rates import RateMechanism, multiplicity, proper_edges
 
 MAX_BLOCKS = 3100
 _MAX_BINS = 10
@@ -51,7 +55,7 @@ class BlockModel(RateMechanism):
             fitted = fit_affinity(self.axes, traits, edges, weight, topology.directed)
             self.table, self.by_distance, self.typical, self.most = fitted
             ends = self.infer_ends(inputs, topology)
-            weight, previous = multiplicity(self.rate(ends, edges[0], ends, edges[1])), weight
+            weight, previous = multiplicity(self.rate(*map(ends.take, edges))), weight
             if weight.sum() <= 1.02 * previous.sum():
                 break
         return self
@@ -81,10 +85,18 @@ class BlockModel(RateMechanism):
         sent, received = self._reach(ends.block, ends.sends, ends.receives)
         return sent[ends.block], received[ends.block]
 
-    def moved_ends(self, old: Ends, after: Inputs, changed: Array) -> tuple[Ends, Array]:
-        new, changed = super().moved_ends(old, after, changed)
+    def rewire(
+        self, before: Inputs, keys: Array, after: Inputs, topology: Topology, noise: Noise
+    ) -> Rewiring:
+        # Keeping degrees shifts every rate, so nothing about it is local.
+        kind = EdgeMechanism if self.keep_degrees else RateMechanism
+        return kind.rewire(self, before, keys, after, topology, noise)
+
+    def movers(self, old: Ends, keys: Array, after: Inputs) -> Movers:
+        movers = super().movers(old, keys, after)
         if not self.keep_degrees:
-            return new, changed
+            return movers
+        new = movers.at(np.arange(len(old)))
         as_sender, as_receiver = self.exposure(old)
         sent, received = old.sends * as_sender, old.receives * as_receiver
         # Sinkhorn's scaling, on the blocks' totals.
@@ -97,7 +109,7 @@ class BlockModel(RateMechanism):
                 for factor, reach in ((out, out_reach), (into, in_reach))
             )
         new = replace(new, sends=sent * out[new.block], receives=received * into[new.block])
-        return new, np.ones_like(changed)
+        return Movers(old, np.arange(len(old)), new)
 
     def describe(self) -> str:
         return "degree-corrected blocks" + ", expected degrees kept" * self.keep_degrees

@@ -10,68 +10,20 @@ all pairs.
 from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from ...common import Array
 from ...graph import Topology
+from ...graph.variants import Rewiring, entries_of
 from ..inputs import Inputs
 from ..noise import Noise
 from ..quantiles import poisson
 from .base import EdgeMechanism
-
-#: What an affinity reads of each node, as arrays with one entry per node.
-Traits: TypeAlias = list[Array]
+from .ends import Ends, Movers, Traits
 
 _MAX_NEW_EDGES = 100_000_000
 _ROUNDS = 3
-
-
-@dataclass(frozen=True, eq=False)
-class Ends:
-    """Nodes as the ends of ties. In an undirected graph, `sends` is `receives`."""
-
-    traits: Traits
-    block: Array
-    sends: Array
-    receives: Array
-
-    def take(self, rows: Array) -> "Ends":
-        traits = [trait[rows] for trait in self.traits]
-        return Ends(traits, self.block[rows], self.sends[rows], self.receives[rows])
-
-
-class Pool(NamedTuple):
-    """Nodes that can be drawn, by block and in proportion to their weight."""
-
-    nodes: Array
-    cumulative: Array  # of the weights of `nodes`
-    starts: Array  # of each block in `nodes`
-    guide: Array  # for even steps of `cumulative`, the last node that begins before each
-
-    @classmethod
-    def of(cls, nodes: Array, block: Array, weight: Array, blocks: int) -> "Pool":
-        nodes = nodes[np.argsort(block[nodes], kind="stable")]
-        starts = np.searchsorted(block[nodes], np.arange(blocks + 1))
-        cumulative = np.r_[0, weight[nodes].cumsum()]
-        steps = np.arange(2 * len(nodes) + 1) * (cumulative[-1] / (2 * len(nodes)))
-        return cls(nodes, cumulative, starts, np.maximum(np.searchsorted(cumulative, steps) - 1, 0))
-
-    @property
-    def totals(self) -> Array:
-        return np.diff(self.cumulative[self.starts])
-
-    def draw(self, block: Array, uniform: Array) -> Array:
-        point = self.cumulative[self.starts][block] + uniform * self.totals[block]
-        # From the guide it is a step or two, where bisection would miss the cache at each of 20.
-        step = point * ((len(self.guide) - 1) / max(self.cumulative[-1], 1e-300))
-        found, behind = self.guide[step.astype(np.intp)], np.arange(len(point))
-        while len(behind):
-            ahead = found[behind] + 1
-            behind = behind[(ahead < len(self.nodes)) & (self.cumulative[ahead] <= point[behind])]
-            found[behind] += 1
-        return self.nodes[found]
 
 
 @dataclass(eq=False)
@@ -99,34 +51,51 @@ class RateMechanism(EdgeMechanism):
         changed = after.differs_from(before)
         if not changed.any() or not len(topology):
             return topology
-        old = self.observed_ends(before, topology, noise)
-        new, changed = self.moved_ends(old, after, changed)
-        touched = np.flatnonzero(changed[topology.source] | changed[topology.target])
-        source, target = topology.source[touched], topology.target[touched]
+        old = self.observed_ends(before, topology)
+        movers = self.movers(old, np.flatnonzero(changed), after.take(changed))
+        touched = np.flatnonzero(
+            movers.includes(topology.source) | movers.includes(topology.target)
+        )
         keep = np.ones(len(topology), bool)
-        keep[touched] = self.survives(
-            self.rate(old, source, old, target),
-            self.rate(new, source, new, target),
-            pair_noise(noise, source, target, topology.directed),
-        ) | (source == target)
-        return topology.edit(keep, *self.arrivals(old, new, changed, topology.directed, noise))
+        ties = (topology.source[touched], topology.target[touched])
+        keep[touched] = self.survives(movers, *ties, topology.directed, noise)
+        return topology.edit(keep, *self.arrivals(movers, topology.directed, noise))
 
-    def observed_ends(self, inputs: Inputs, topology: Topology, noise: Noise) -> Ends:
+    def rewire(
+        self, before: Inputs, keys: Array, after: Inputs, topology: Topology, noise: Noise
+    ) -> Rewiring:
+        if not len(topology):
+            return Rewiring(topology)
+        movers = self.movers(self.observed_ends(before, topology), keys, after)
+        size, ties = topology.size, []
+        for outgoing, pattern in enumerate(
+            [topology.adjacency, topology.outgoing][: 1 + topology.directed]
+        ):
+            counts, others = entries_of(pattern, movers.nodes)
+            own = np.repeat(movers.keys, counts)
+            others = others + own - own % size
+            ties.append((own, others) if outgoing else (others, own))
+        source, target = np.concatenate(ties, axis=1)
+        lost = ~self.survives(movers, source, target, topology.directed, noise)
+        gained = self.arrivals(movers, topology.directed, noise)
+        return Rewiring(topology).edit(remove=(source[lost], target[lost]), add=gained)
+
+    def observed_ends(self, inputs: Inputs, topology: Topology) -> Ends:
         if self not in inputs.memo:
             inputs.memo[self] = self.infer_ends(inputs, topology)
         return inputs.memo[self]
 
-    def moved_ends(self, old: Ends, after: Inputs, changed: Array) -> tuple[Ends, Array]:
-        """The nodes in the new world, and those whose rates are not what they were."""
-        traits, block = self.traits(after)
-        return replace(old, traits=traits, block=block), changed
+    def movers(self, old: Ends, keys: Array, after: Inputs) -> Movers:
+        """`after` has the new parents of `keys`."""
+        nodes = keys % len(old)
+        return Movers(old, keys, Ends(*self.traits(after), old.sends[nodes], old.receives[nodes]))
 
     def infer_ends(self, inputs: Inputs, topology: Topology) -> Ends:
         """Each node's sociability: its degree over its exposure, shrunk towards the average."""
         ones = np.ones(inputs.size)
         ends = Ends(*self.traits(inputs), ones, ones)
         source, target = proper_edges(topology)
-        affinity = self.rate(ends, source, ends, target)
+        affinity = self.rate(ends.take(source), ends.take(target))
         as_sender, as_receiver = self.exposure(ends)
         weight = np.ones(len(source))
         for _ in range(_ROUNDS):
@@ -138,59 +107,61 @@ class RateMechanism(EdgeMechanism):
             weight = multiplicity(affinity * sends[source] * receives[target])
         return replace(ends, sends=sends, receives=receives)
 
-    def rate(self, senders: Ends, source: Array, receivers: Ends, target: Array) -> Array:
-        affinity = self.affinity(
-            [trait[source] for trait in senders.traits],
-            [trait[target] for trait in receivers.traits],
-        )
-        return senders.sends[source] * receivers.receives[target] * affinity
+    def rate(self, senders: Ends, receivers: Ends) -> Array:
+        return senders.sends * receivers.receives * self.affinity(senders.traits, receivers.traits)
 
-    @staticmethod
-    def survives(old_rate: Array, new_rate: Array, noise: Noise) -> Array:
-        return (new_rate >= old_rate) | (
-            noise.uniform() * np.expm1(-old_rate) > np.expm1(-new_rate)
-        )
+    def survives(
+        self, movers: Movers, source: Array, target: Array, directed: bool, noise: Noise
+    ) -> Array:
+        """Of observed ties, whose ends are keys."""
+        new = self.rate(movers.at(source), movers.at(target))
+        source, target = source % len(movers.old), target % len(movers.old)
+        old = self.rate(movers.old.take(source), movers.old.take(target))
+        uniform = pair_noise(noise, source, target, directed).uniform()
+        return (new >= old) | (source == target) | (uniform * np.expm1(-old) > np.expm1(-new))
 
     def arrivals(
-        self, old: Ends | None, new: Ends, changed: Array, directed: bool, noise: Noise
+        self, movers: Movers, directed: bool, noise: Noise, from_nothing: bool = False
     ) -> tuple[Array, Array]:
-        """The pairs whose waiting time lies between their old rate (or 0) and their new one."""
-        movers, found = np.flatnonzero(changed), []
-        # Movers meet the rest in a pool of everyone as they were, which is the same pool whoever
-        # moves. They meet each other at half the rate, since both of a pair go looking.
-        pools = [("movers", new, movers, 0.5)]
-        if old is not None and not changed.all():
-            pools.append(("rest", old, np.arange(len(changed)), 1.0))
-        for name, others, members, share in pools:
-            own_noise = noise.take(movers).stream(name)
-            for rows, partner, ceiling, outgoing in self.proposals(
-                new.take(movers), others, members, share, directed, own_noise
+        """The keys of the pairs whose waiting time lies between their old and new rates."""
+        old, size, found = movers.old, len(movers.old), [np.empty((2, 0), np.int64)]
+        # Movers meet each other at half the rate, since both of a pair go looking. They meet the
+        # rest in a pool of everyone as they were, which is the same pool whoever moves.
+        meetings = [(rows, True) for rows in movers.crowds()]
+        if len(movers.keys) < size or movers.keys[-1] >= size:
+            meetings.append((slice(None), False))
+        for rows, is_mutual in meetings:
+            own, keys, nodes = movers.ends.take(rows), movers.keys[rows], movers.nodes[rows]
+            own_noise = noise.take(nodes).stream("movers" if is_mutual else "rest")
+            others, share = (own, 0.5) if is_mutual else (old, 1.0)
+            for row, drawn, needed, outgoing in self.proposals(
+                own, others, share, directed, own_noise
             ):
-                mover = movers[rows]
-                valid = (mover != partner) & (changed[partner] == (name == "movers"))
-                source, target = (mover, partner) if outgoing else (partner, mover)
-                excess = self.rate(new, source, new, target)
-                if old is not None:
-                    excess -= self.rate(old, source, old, target)
-                accepted = valid & (ceiling < excess)
-                found.append(np.stack([source[accepted], target[accepted]]))
+                partner = keys[drawn] if is_mutual else drawn + (keys - nodes)[row]
+                valid = row != drawn if is_mutual else ~movers.includes(partner)
+                order = 1 if outgoing else -1
+                pairs = np.stack([keys[row], partner][::order])
+                excess = self.rate(*[own.take(row), others.take(drawn)][::order])
+                if not from_nothing:
+                    excess -= self.rate(old.take(pairs[0] % size), old.take(pairs[1] % size))
+                found.append(pairs[:, valid & (needed < excess)])
         source, target = np.concatenate(found, axis=1)
         return source, target
 
     def proposals(
-        self, movers: Ends, others: Ends, members: Array, share: float, directed: bool, noise: Noise
+        self, own: Ends, others: Ends, share: float, directed: bool, noise: Noise
     ) -> Iterator[tuple[Array, Array, Array, bool]]:
-        """Movers' rows, partners, the excess rate that each pair needs, and the tie's direction.
+        """Rows of `own` and of `others`, the excess rate that each pair needs, and its direction.
 
         A mover's proposals depend on its own noise and on the pool, not on who else moves.
         """
-        sides = [(self.bounds(), movers.sends, others.receives, True)]
+        sides = [(self.bounds(), own.sends, others.receives, True)]
         if directed:
-            sides.append((self.bounds().T, movers.receives, others.sends, False))
+            sides.append((self.bounds().T, own.receives, others.sends, False))
         for bounds, own_weight, weight, outgoing in sides:
-            pool = Pool.of(members, others.block, weight, len(bounds))
+            pool = others.pool(outgoing, len(bounds))
             reach = (bounds * pool.totals).cumsum(axis=1)
-            expected = share * own_weight * reach[movers.block, -1]
+            expected = share * own_weight * reach[own.block, -1]
             if expected.sum() > _MAX_NEW_EDGES:
                 raise ValueError(
                     f"This world would have about {expected.sum():,.0f} edges, and the limit is "
@@ -200,7 +171,7 @@ class RateMechanism(EdgeMechanism):
             counts = poisson(expected, side_noise.uniform())
             rows = np.repeat(np.arange(len(counts)), counts)
             attempt = np.arange(len(rows)) - (counts.cumsum() - counts)[rows]
-            draws, block = side_noise.take(rows).paired_with(attempt), movers.block[rows]
+            draws, block = side_noise.take(rows).paired_with(attempt), own.block[rows]
             # Row b of the shares, moved to between b and b + 1, lets one search serve all blocks.
             ladder = np.arange(len(bounds))[:, None] + reach / np.maximum(reach[:, -1:], 1e-300)
             cell = np.searchsorted(ladder.ravel(), block + draws.uniform("block"))

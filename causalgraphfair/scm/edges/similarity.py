@@ -5,9 +5,12 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Self
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from ...common import Array
 from ...graph import Topology, similarity_pairs
+from ...graph.similarity import is_similar, nearest_others
+from ...graph.variants import Rewiring, entries_of
 from ...storage import saveable
 from ..inputs import Inputs
 from ..noise import Noise
@@ -53,6 +56,38 @@ class Similarity(EdgeMechanism):
         keep = built.contains(topology.keys_of(topology.source, topology.target))
         keep |= topology.source == topology.target
         return topology.edit(keep, built.source, built.target)
+
+    def rewire(
+        self, before: Inputs, keys: Array, after: Inputs, topology: Topology, noise: Noise
+    ) -> Rewiring:
+        """A variant costs a few passes over the nodes, where the whole rule would cost a tree."""
+        if topology.directed:
+            return super().rewire(before, keys, after, topology, noise)
+        self._require_rule(before, topology)
+        if (self, "nearest") not in before.memo:
+            points = self._points(before)
+            before.memo[self, "nearest"] = points, *nearest_others(points)
+        points, nearest, who = before.memo[self, "nearest"]
+        size, moved_points, lost, gained = topology.size, self._points(after), [], []
+        for rows in np.split(np.arange(len(keys)), np.flatnonzero(np.diff(keys // size)) + 1):
+            nodes, moved = keys[rows] % size, points.copy()
+            moved[nodes] = moved_points[rows]
+            # Besides the movers' own links, those change whose nearest node has come or gone.
+            affected = np.isin(who, nodes) | (cdist(moved[nodes], moved).min(axis=0) < nearest)
+            affected[nodes] = True
+            affected = np.flatnonzero(affected)
+            distance, reach = cdist(moved[affected], moved), nearest.copy()
+            distance[np.arange(len(affected)), affected] = np.inf
+            reach[affected] = distance.min(axis=1)
+            row, other = np.nonzero(
+                is_similar(distance, np.maximum(reach[affected, None], reach), self.threshold)
+            )
+            counts, old = entries_of(topology.adjacency, affected)
+            ties = np.stack([np.repeat(affected, counts), old])
+            offset = keys[rows[0]] - nodes[0]
+            lost.append(ties[:, ties[0] != ties[1]] + offset)
+            gained.append(np.stack([affected[row], other]) + offset)
+        return Rewiring(topology).edit(np.hstack(gained), np.hstack(lost))
 
     def describe(self) -> str:
         return f"similarity rule, threshold {self.threshold:g}"

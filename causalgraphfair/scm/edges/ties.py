@@ -11,7 +11,8 @@ from ...common import Array
 from ...graph import Topology
 from ..inputs import Inputs
 from ..noise import Noise
-from .rates import Ends, RateMechanism, Traits
+from .ends import Ends, Movers, Traits
+from .rates import RateMechanism
 
 _SAMPLED_PARTNERS = 64
 
@@ -54,7 +55,7 @@ class Ties(RateMechanism):
         generator = np.random.default_rng(0)
         for _ in range(_SAMPLED_PARTNERS):
             partners = generator.permutation(nodes)
-            rate = self.rate(ends, nodes, ends, partners)
+            rate = self.rate(ends, ends.take(partners))
             totals[0] += rate
             totals[1, partners] += rate
         as_sender, as_receiver = totals * len(nodes) / _SAMPLED_PARTNERS
@@ -65,5 +66,6 @@ class Ties(RateMechanism):
         own = np.exp(self.sociability * ndtri(noise.uniform()) - self.sociability**2 / 2)
         own *= np.sqrt(self.degree / inputs.size)
         ends = inputs.memo[self] = Ends(*self.traits(inputs), own, own)
-        pairs = self.arrivals(None, ends, np.ones(inputs.size, bool), directed, noise.stream("new"))
+        everyone = Movers(ends, np.arange(inputs.size), ends)
+        pairs = self.arrivals(everyone, directed, noise.stream("new"), from_nothing=True)
         return Topology.empty(inputs.size, directed).edit(np.ones(0, bool), *pairs)

@@ -1,0 +1,59 @@
+"""What if each node alone were different?"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..counterfactuals.changes import evaluator_for, outputs_of_each
+from ..graph import Graph
+from ..scm import SCM
+from ..scm.interventions import for_every_node, rows_of
+from ..scm.noise import derive_seed
+from ..training import Model
+
+
+def what_if_each(
+    model: Model,
+    graph: Graph,
+    scm: SCM,
+    *,
+    do: Mapping[str, Any],
+    nodes: Any = None,
+    seed: int = 0,
+    draws: int = 1,
+    hops: int | None = None,
+) -> pd.DataFrame:
+    """For each node, the answer when it alone is changed, with edges and neighbours following.
+
+    Gives, by id, the score `before` and `after`, and the share of draws in which the decision
+    `flips`. The score is the probability of the favourable label, or the predicted number.
+
+    Args:
+        nodes: The ids to ask about; by default all.
+        draws: How many draws of the noise that the data leave open to average over.
+        hops: How far a user's own module looks; by default this is found by trying.
+    """
+    rows = np.arange(len(graph)) if nodes is None else rows_of(graph, nodes)
+    if not len(rows):
+        raise ValueError("nodes is empty. Name at least one id.")
+    do, task = for_every_node(do, graph, rows), model.task
+    before = evaluator_for(model, graph, hops).observed[rows]
+    after = [
+        outputs_of_each(model, scm.world(graph, {}, seed=draw), do, rows, hops=hops)
+        for draw in seeds_of_draws(seed, draws)
+    ]
+    table = {
+        "before": task.score(before),
+        "after": np.mean([task.score(outputs) for outputs in after], axis=0),
+        "flips": np.mean([task.flipped(before, outputs) for outputs in after], axis=0),
+    }
+    return pd.DataFrame(table, graph.ids[rows])
+
+
+def seeds_of_draws(seed: int, draws: int) -> list[int]:
+    """The first is `seed` itself, so that one draw is the world of `scm.counterfactual`."""
+    if draws < 1:
+        raise ValueError(f"draws must be at least 1, not {draws}.")
+    return [seed, *(derive_seed("draw", seed, draw) for draw in range(1, draws))]

@@ -1,0 +1,144 @@
+"""What if this one node, its neighbours or its ties were different?"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..common import Array, plain
+from ..counterfactuals.changes import evaluator_for, neighbors_of, outputs_in
+from ..counterfactuals.each import NodeEvaluator
+from ..graph import Graph
+from ..graph.variants import distinct, entries_of
+from ..scm import EDGES, SCM
+from ..scm.interventions import rows_of
+from ..scm.variants import Variants
+from ..training import Model
+from .answer import WhatIf
+from .each_node import seeds_of_draws
+
+
+def what_if(
+    model: Model,
+    graph: Graph,
+    scm: SCM,
+    *,
+    node: Any,
+    do: Mapping[str, Any] | None = None,
+    neighbors: Mapping[str, Any] | None = None,
+    seed: int = 0,
+    draws: int = 30,
+    hops: int | None = None,
+) -> WhatIf:
+    """The answer for one node in a world that differs as asked, with all that follows.
+
+    Args:
+        do: New values of the node's columns; for `EDGES`, an `EdgeChange`.
+        neighbors: New values of its observed neighbours' columns.
+        draws: How many draws of the noise that the data leave open. Scores are their mean, and
+            the lists of what changed are those of the first.
+        hops: How far a user's own module looks; by default this is found by trying.
+    """
+    if not do and not neighbors:
+        raise ValueError("Say what to change, with do= or neighbors=.")
+    focus = rows_of(graph, [node])
+    requests = [(do or {}, focus), (neighbors or {}, neighbors_of(graph.topology, focus))]
+    evaluator, task = evaluator_for(model, graph, hops), model.task
+    before = evaluator.observed[focus]
+    worlds = [
+        Variants.of(scm.world(graph, {}, seed=s), *requests) for s in seeds_of_draws(seed, draws)
+    ]
+    outputs = np.concatenate([outputs_in(world, model, evaluator, focus) for world in worlds])
+    steps = [_steps(world, model, evaluator, focus) for world in worlds]
+    scores = task.score(outputs)
+    path = np.r_[task.score(before), np.mean(steps, axis=0), scores.mean()]
+    decisions = task.decide(outputs)
+    usual = np.median(decisions) if task.column.is_numeric else pd.Series(decisions).mode()[0]
+    return WhatIf(
+        node=node,
+        task=task,
+        before=float(path[0]),
+        after=float(path[-1]),
+        interval=(float(np.quantile(scores, 0.025)), float(np.quantile(scores, 0.975))),
+        decision_before=plain(task.column.decode(task.decide(before))[0]),
+        decision_after=plain(task.column.decode(np.array([usual]))[0]),
+        flips=float(task.flipped(np.repeat(before, draws, axis=0), outputs).mean()),
+        through=dict(
+            zip(("own_features", "neighbors", "edges"), np.diff(path).tolist(), strict=True)
+        ),
+        features=_changed_features(worlds[0], graph, focus),
+        edges=_changed_edges(worlds[0], graph),
+        others=_other_decisions(worlds[0], model, evaluator, graph, focus),
+        neighborhoods=_neighborhoods(worlds[0], graph, focus),
+    )
+
+
+def _steps(world: Variants, model: Model, evaluator: NodeEvaluator, focus: Array) -> list[float]:
+    """The score when only the node's own columns have followed, and then its neighbours' too."""
+    actions = {name: act for name, act in world.actions.items() if name != EDGES}
+    own = replace(world, actions=actions, blocked=world.diagram.network_paths)
+    edges_held = replace(world, actions=actions, blocked=((EDGES,),))
+    return [
+        float(model.task.score(outputs_in(variants, model, evaluator, focus, alone))[0])
+        for variants, alone in ((own, True), (edges_held, False))
+    ]
+
+
+def _changed_features(world: Variants, graph: Graph, focus: Array) -> pd.DataFrame:
+    rows = []
+    for name in graph.features:
+        if (change := world.value(name)) is not None:
+            column = world.observed.columns[name]
+            old, new = (
+                column.decode(world.observed[name][change.keys]),
+                column.decode(change.values),
+            )
+            ids, is_other = graph.ids[change.keys], change.keys != focus[0]
+            rows += zip(is_other, ids, [name] * len(ids), old.tolist(), new.tolist(), strict=True)
+    rows.sort(key=lambda row: row[0])
+    table = pd.DataFrame(
+        [row[1:] for row in rows], columns=["node", "column", "before", "after"], dtype=object
+    )
+    return table.astype({"node": graph.ids.dtype})
+
+
+def _changed_edges(world: Variants, graph: Graph) -> pd.DataFrame:
+    rewiring = world.rewiring
+    once = graph.topology.directed | (rewiring.senders <= rewiring.receivers)
+    ends = {
+        "source": graph.ids[rewiring.senders[once]],
+        "target": graph.ids[rewiring.receivers[once]],
+    }
+    return pd.DataFrame(ends | {"change": np.where(rewiring.sign[once] > 0, "added", "removed")})
+
+
+def _other_decisions(
+    world: Variants, model: Model, evaluator: NodeEvaluator, graph: Graph, focus: Array
+) -> pd.DataFrame:
+    reached = distinct(np.r_[world.changed_keys(graph.features), world.rewiring.receivers, focus])
+    for _ in range(max(evaluator.depth, 1)):  # a new tie's receiver is among them already
+        reached = distinct(np.r_[reached, entries_of(graph.topology.outgoing, reached)[1]])
+    task, before = model.task, evaluator.observed[reached]
+    after = outputs_in(world, model, evaluator, reached)
+    flipped = task.flipped(before, after) & (reached != focus[0])
+    decisions = {
+        name: task.column.decode(task.decide(outputs[flipped]))
+        for name, outputs in (("before", before), ("after", after))
+    }
+    return pd.DataFrame(decisions, graph.ids[reached[flipped]])
+
+
+def _neighborhoods(world: Variants, graph: Graph, focus: Array) -> pd.DataFrame:
+    """The node, then its neighbours in either world: whether each is tied, and its group."""
+    old, new = neighbors_of(graph.topology, focus), world.rewiring.incoming(focus)[1]
+    keys = np.r_[focus, np.setdiff1d(np.r_[old, new], focus)]
+    column = world.observed.columns[graph.sensitive[0]]
+    table = {
+        "tied_before": np.isin(keys, old),
+        "tied_after": np.isin(keys, new) & (keys != focus[0]),
+        "group_before": column.decode(world.observed[column.name][keys]),
+        "group_after": column.decode(world.at(column, keys)),
+    }
+    return pd.DataFrame(table, graph.ids[keys]).rename_axis(columns=column.name)

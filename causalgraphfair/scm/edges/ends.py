@@ -1,0 +1,122 @@
+"""Nodes as the ends of ties: as observed, as moved, and as pools to draw from."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from ...common import Array
+from ...graph.variants import find
+
+#: What an affinity reads of each node, as arrays with one entry per node.
+Traits: TypeAlias = list[Array]
+
+
+class Pool(NamedTuple):
+    """Nodes that can be drawn, by block and in proportion to their weight."""
+
+    nodes: Array
+    cumulative: Array  # of the weights of `nodes`
+    starts: Array  # of each block in `nodes`
+    guide: Array  # for even steps of `cumulative`, the last node that begins before each
+
+    @classmethod
+    def of(cls, nodes: Array, block: Array, weight: Array, blocks: int) -> "Pool":
+        nodes = nodes[np.argsort(block[nodes], kind="stable")]
+        starts = np.searchsorted(block[nodes], np.arange(blocks + 1))
+        cumulative = np.r_[0, weight[nodes].cumsum()]
+        steps = np.arange(2 * len(nodes) + 1) * (cumulative[-1] / (2 * len(nodes)))
+        return cls(nodes, cumulative, starts, np.maximum(np.searchsorted(cumulative, steps) - 1, 0))
+
+    @property
+    def totals(self) -> Array:
+        return np.diff(self.cumulative[self.starts])
+
+    def draw(self, block: Array, uniform: Array) -> Array:
+        point = self.cumulative[self.starts][block] + uniform * self.totals[block]
+        # From the guide it is a step or two, where bisection would miss the cache at each of 20.
+        step = point * ((len(self.guide) - 1) / max(self.cumulative[-1], 1e-300))
+        found, behind = self.guide[step.astype(np.intp)], np.arange(len(point))
+        while len(behind):
+            ahead = found[behind] + 1
+            behind = behind[(ahead < len(self.nodes)) & (self.cumulative[ahead] <= point[behind])]
+            found[behind] += 1
+        return self.nodes[found]
+
+
+@dataclass(frozen=True, eq=False)
+class Ends:
+    """In an undirected graph, `sends` is `receives`."""
+
+    traits: Traits
+    block: Array
+    sends: Array
+    receives: Array
+    _pools: dict[bool, Pool] = field(default_factory=dict, init=False)
+
+    def __len__(self) -> int:
+        return len(self.block)
+
+    def take(self, rows: Array | slice) -> "Ends":
+        traits = [trait[rows] for trait in self.traits]
+        return Ends(traits, self.block[rows], self.sends[rows], self.receives[rows])
+
+    def pool(self, receiving: bool, blocks: int) -> Pool:
+        if receiving not in self._pools:
+            weight = self.receives if receiving else self.sends
+            self._pools[receiving] = Pool.of(np.arange(len(self)), self.block, weight, blocks)
+        return self._pools[receiving]
+
+
+@dataclass(frozen=True, eq=False)
+class Movers:
+    """The nodes whose rates are not what they were, by key: variant * len(old) + node."""
+
+    old: Ends
+    keys: Array
+    ends: Ends
+
+    @cached_property
+    def nodes(self) -> Array:
+        return self.keys % len(self.old)
+
+    def includes(self, keys: Array) -> Array:
+        return self._find(keys)[1]
+
+    def at(self, keys: Array) -> Ends:
+        """Any nodes, as they are in their variants."""
+        rows, moved = self._find(keys)
+        if moved.all():
+            return self.ends.take(rows)
+        old, new = self.old.take(keys % len(self.old)), self.ends.take(np.where(moved, rows, 0))
+
+        def merged(before: Array, after: Array) -> Array:
+            return np.where(moved.reshape(-1, *[1] * (before.ndim - 1)), after, before)
+
+        return Ends(
+            list(map(merged, old.traits, new.traits)),
+            *map(
+                merged, (old.block, old.sends, old.receives), (new.block, new.sends, new.receives)
+            ),
+        )
+
+    def crowds(self) -> list[slice]:
+        """For each variant with several movers, their rows."""
+        starts = np.flatnonzero(np.diff(self.keys // len(self.old), prepend=-1, append=-1))
+        return [slice(starts[i], starts[i + 1]) for i in np.flatnonzero(np.diff(starts) > 1)]
+
+    def _find(self, keys: Array) -> tuple[Array, Array]:
+        if self._row_of_node is None:
+            return find(self.keys, keys)
+        rows = self._row_of_node[keys]
+        return rows, rows >= 0
+
+    @cached_property
+    def _row_of_node(self) -> Array | None:
+        """A table beats bisection when one variant moves much of the graph."""
+        if self.keys[-1] >= len(self.old) or len(self.keys) < len(self.old) / 100:
+            return None
+        rows = np.full(len(self.old), -1)
+        rows[self.keys] = np.arange(len(self.keys))
+        return rows

@@ -1,6 +1,7 @@
 """The interventions on the sensitive columns that training and audits range over."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,16 @@ EVERYONE_CHANGED = "everyone changed"
 _RANDOM_MIX = "random mix"
 _MAX_UNIFORM_WORLDS = 8
 _ENDS = (0.1, 0.9)
+
+
+class Scenario(NamedTuple):
+    """Rates are averaged over the scenarios of one `subject`, and the worst subject counts.
+
+    Otherwise a column that has no effect would water down one that has.
+    """
+
+    name: str
+    subject: str  # the columns that it changes
 
 
 def scenarios(graph: Graph, seed: int) -> dict[str, dict[str, Array]]:
@@ -35,16 +46,20 @@ def scenarios(graph: Graph, seed: int) -> dict[str, dict[str, Array]]:
         mixed[name] = _where_known(column, values, drawn)
         if len(graph.sensitive) > 1:
             found[f"everyone's {name} changed"] = {name: changed[name]}
+            found[f"{_RANDOM_MIX} of {name}"] = {name: mixed[name]}
     return found | {EVERYONE_CHANGED: changed, _RANDOM_MIX: mixed}
 
 
 def worlds(
     generator: Generator, graph: Graph, draws: int, seed: int, purpose: str
-) -> Iterator[tuple[str, Graph]]:
+) -> Iterator[tuple[Scenario, Graph]]:
     """Each scenario `draws` times. Worlds made for one `purpose` share no noise with another's."""
     for draw in range(draws):
         for name, do in scenarios(graph, derive_seed(purpose, seed, draw)).items():
-            yield name, generator.world(graph, do, seed=derive_seed(purpose, seed, draw, name))
+            yield (
+                Scenario(name, ", ".join(do)),
+                generator.world(graph, do, seed=derive_seed(purpose, seed, draw, name)),
+            )
 
 
 def _groups(values: Array, uniform: Array) -> tuple[Array, Array, Array]:

@@ -42,6 +42,8 @@ class Column:
         if not has_missing(encoded):
             return labels.take(encoded.astype(np.intp))
         missing = np.isnan(encoded)
+        if missing.all():
+            return encoded
         labels = labels if labels.dtype.kind in "if" else labels.astype(object)
         return np.where(missing, np.nan, labels[np.where(missing, 0, encoded).astype(np.intp)])
 

@@ -4,11 +4,13 @@ What we export records its roles and types, so that importing it again needs no 
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
+from .columns import Column
 from .features import Features
 from .split import PARTS
 from .topology import Topology
@@ -75,15 +77,23 @@ def to_pyg(graph: "Graph") -> "Data":
         labels = torch.tensor(graph.values[graph.target])
         is_numeric = graph.columns[graph.target].is_numeric
         data.y = labels.float() if is_numeric else labels.nan_to_num(-1).long()
-    data[_RECORD] = _Record(nodes, options | {"directed": graph.topology.directed}, data.x.clone())
+    data[_RECORD] = _Record(
+        nodes,
+        options | {"directed": graph.topology.directed},
+        data.x.clone(),
+        graph.columns.get(graph.target or ""),
+    )
     return data
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class _Record:
     """The table behind an exported `x`, in a box that PyG does not look into."""
 
-    def __init__(self, nodes: pd.DataFrame, options: dict[str, Any], x: Any) -> None:
-        self.nodes, self.options, self.x = nodes, options, x
+    nodes: pd.DataFrame
+    options: dict[str, Any]
+    x: Any
+    label: Column | None
 
 
 def pyg_tables(data: "Data", columns: Sequence[str] | None) -> Tables:
@@ -91,7 +101,7 @@ def pyg_tables(data: "Data", columns: Sequence[str] | None) -> Tables:
     ends = np.empty((2, 0), int) if data.edge_index is None else data.edge_index.cpu().numpy()
     record = data.get(_RECORD)
     if record is not None and columns is None and record.x.equal(data.x.cpu()):
-        nodes, options = record.nodes, record.options
+        nodes, options = _with_current_labels_and_split(record, data)
     else:
         nodes, options = _tensor_columns(data, columns)
         # PyG writes an undirected edge in both directions.
@@ -101,6 +111,29 @@ def pyg_tables(data: "Data", columns: Sequence[str] | None) -> Tables:
     if data.get("edge_weight") is not None:
         edges["edge_weight"] = data.edge_weight.detach().cpu().numpy()
     return nodes, edges, options
+
+
+def _with_current_labels_and_split(
+    record: _Record, data: "Data"
+) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """Transforms such as `RandomNodeSplit` change these and leave `x` alone."""
+    nodes, options = record.nodes.copy(), dict(record.options)
+    current, found = _tensor_columns(data, None)
+    if "split" in found:
+        nodes[options["split"]] = current["split"].to_numpy()
+    else:
+        nodes = nodes.drop(columns=options.pop("split"))
+    if record.label is not None and data.get("y") is not None:
+        labels = data.y.detach().cpu().numpy().astype(float)
+        if record.label.is_numeric:  # `y` has fewer digits than the table
+            original = nodes[record.label.name].to_numpy(float, na_value=np.nan)
+            labels = np.where(original.astype(np.float32) == labels, original, labels)
+        elif labels.max() >= len(record.label.levels):
+            raise ValueError("data.y has classes that the exported graph lacked. Pass columns=.")
+        else:
+            labels[labels < 0] = np.nan
+        nodes[record.label.name] = record.label.decode_like(labels, nodes[record.label.name])
+    return nodes, options
 
 
 def _tensor_columns(

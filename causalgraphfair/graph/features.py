@@ -68,6 +68,7 @@ class Features:
 
     @classmethod
     def fit(cls, graph: "Graph", names: Sequence[str]) -> "Features":
+        graph.require_values(names)
         columns = [graph.columns[name] for name in names]
         units = {c: _log_unit(graph.values[c.name]) for c in columns if c.is_numeric}
         features = cls({}, {column: unit for column, unit in units.items() if unit})

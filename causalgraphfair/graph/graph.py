@@ -12,7 +12,7 @@ from ..common import Array, listing, unknown
 from ..storage import FilePath
 from . import convert, readers, tables
 from .columns import Column, label_of
-from .inference import Declaration, infer_column
+from .inference import Declaration, infer_column, infer_label
 from .split import PARTS, read_split, stratified_split
 from .topology import Topology
 
@@ -76,13 +76,13 @@ class Graph:
             if name not in names:
                 raise unknown("column in types:", name, names)
         ids = tables.node_ids(nodes, id)
+        parts = None if split is None else read_split(nodes[split])
         columns = {
             name: infer_column(name, nodes[name], types.get(name), codes=name in (*groups, target))
             for name in names
-            if name != target or nodes[name].notna().any()
         }
-        if target is not None:  # people who are yet to be scored have no labels at all
-            columns.setdefault(target, Column(target, "categorical"))
+        if target is not None and target not in types and parts is not None:
+            columns[target] = infer_label(target, nodes[target], parts != PARTS.index("test"))
         values = {name: column.encode(nodes[name]) for name, column in columns.items()}
         for name, column in columns.items():
             column.require_possible(values[name])
@@ -94,11 +94,9 @@ class Graph:
             favorable, levels = label_of(favorable), columns[target].levels
             if len(levels) > 1 and favorable not in levels:
                 raise unknown(f"favorable value of column {target!r}:", favorable, levels)
-        if split is None:
+        if parts is None:
             labels = None if target is None else pd.Series(values[target])
             parts = stratified_split(labels, [values[name] for name in groups], seed)
-        else:
-            parts = read_split(nodes[split])
         topology, extras = tables.read_edges(edges, ids, directed)
         return cls(
             ids, columns, values, topology, groups, target, favorable, parts, nodes.copy(), extras
@@ -126,6 +124,10 @@ class Graph:
         attribute with one value per node become columns, and the masks become the split.
         """
         nodes, edges, recorded = convert.pyg_tables(data, columns)
+        if "sensitive" not in recorded | options:
+            raise ValueError(
+                "Name the sensitive column with sensitive=, and data.x's with columns=."
+            )
         return cls.from_pandas(nodes, edges, **(recorded | options))
 
     def to_networkx(self) -> "nx.Graph":
@@ -187,8 +189,15 @@ class Graph:
             }
         return pd.DataFrame.from_dict(rows, orient="index")
 
+    def require_values(self, names: Sequence[str]) -> None:
+        """Raise if a column is empty. That is fine in people to be scored, but teaches nothing."""
+        for name in names:
+            if np.isnan(self.values[name]).all():
+                raise ValueError(f"Column {name!r} has no values. Fill it in, or drop it.")
+
     def require_groups(self) -> None:
         """Raise unless each sensitive column varies: one group shows nothing about another."""
+        self.require_values(self.sensitive)
         for name in self.sensitive:
             if np.nanmin(self.values[name]) == np.nanmax(self.values[name]):
                 raise ValueError(

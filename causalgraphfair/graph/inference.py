@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from ..common import listing, plain, unknown
+from ..common import Array, listing, plain, unknown
 from .columns import KINDS, Column, label_of
 
 #: A kind, or the levels of an ordinal column from lowest to highest.
@@ -29,7 +29,7 @@ def infer_column(
             f"Column {name!r} has dtype {series.dtype}. Convert it to a number, or drop it."
         )
     if present.empty:
-        raise ValueError(f"Column {name!r} has no values. Fill it in, or drop it.")
+        return Column(name, "categorical")
     if declared is not None and not isinstance(declared, str):
         levels = tuple(label_of(level) for level in declared)
         if len(set(levels)) < len(levels):
@@ -47,6 +47,14 @@ def infer_column(
     if kind in ("continuous", "count"):
         return Column(name, kind)
     return Column(name, kind, _levels(name, kind, distinct))
+
+
+def infer_label(name: str, series: pd.Series, visible: Array) -> Column:
+    """Whether it holds classes or numbers is judged from the `visible` rows, not the test set."""
+    whole, seen = (infer_column(name, rows, codes=True) for rows in (series, series[visible]))
+    if seen.is_numeric == whole.is_numeric or not series[visible].notna().any():
+        return whole
+    return infer_column(name, series, "continuous" if seen.is_numeric else "categorical")
 
 
 def _guess_kind(name: str, distinct: pd.Series, rows: int, codes: bool) -> str:

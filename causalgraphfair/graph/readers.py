@@ -42,6 +42,11 @@ def read_tables(
     ids = table.index if id_column is None else pd.Index(table[id_column])
     cells, separator = _read_cells(edges)
     # A first row that names two nodes is an edge, not a header.
+    if separator == "," and cells.iloc[0].tolist() == [str(n) for n in range(cells.shape[1])]:
+        raise ValueError(
+            f"The first line of {edges} could be an edge, or the header that pandas gives unnamed "
+            "columns. Start the file with the line 'source,target'."
+        )
     first_row = _edge_ids(cells.iloc[0, :2], ids)
     if not first_row.isin(ids).all() and not pd.api.types.is_integer_dtype(first_row):
         cells = _with_header(cells, edges)

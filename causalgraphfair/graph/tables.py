@@ -9,6 +9,7 @@ from ..common import Array, listing, plain, unknown
 from .topology import Topology
 
 _WEIGHT_NAMES = {"weight", "weights", "edge_weight"}
+_SAVED_INDEX = "Unnamed: 0"  # what pandas calls the row numbers that it wrote to a file
 
 
 def require_table(nodes: Any, named: list[str]) -> None:
@@ -24,6 +25,10 @@ def require_table(nodes: Any, named: list[str]) -> None:
     if nodes.columns.has_duplicates:
         repeated = nodes.columns[nodes.columns.duplicated()]
         raise ValueError(f"Several columns are named {repeated[0]!r}. Rename or drop one.")
+    if _SAVED_INDEX in nodes and _SAVED_INDEX not in named:
+        raise ValueError(
+            f"Column {_SAVED_INDEX!r} is a saved index, not a feature. Drop it, or name it as id."
+        )
     for name in named:
         if name not in nodes.columns:
             raise unknown("column", name, nodes.columns)
@@ -76,6 +81,7 @@ def read_edges(edges: Any, ids: pd.Index, directed: bool) -> tuple[Topology, pd.
         raise TypeError(f"edges must be a pandas DataFrame, not {type(edges).__name__}.")
     if edges is None or edges.empty:
         return Topology.empty(len(ids), directed), None
+    edges = edges.drop(columns=_SAVED_INDEX, errors="ignore") if edges.shape[1] > 2 else edges
     if edges.shape[1] < 2:
         raise ValueError(
             f"The edge table has only the column {edges.columns[0]!r}. It needs 'source' and "

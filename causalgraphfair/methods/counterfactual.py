@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from ..common import Array
-from ..counterfactuals import CausalGenerator, worlds
+from ..counterfactuals import CausalGenerator, Scenario, worlds
 from ..graph import Features, Graph
 from ..scm import SCM
 from ..scm.residuals import Residuals
@@ -42,6 +42,11 @@ _PRICE_OF_BUDGET = 0.02  # in merit
 _WORTH_WAITING = 0.004
 
 
+def check_budget(budget: float) -> None:
+    if not 0 < budget < 1:
+        raise ValueError(f"flip_budget is a share between 0 and 1, such as 0.01, not {budget}.")
+
+
 @dataclass
 class Counterfactual(Method):
     """Consistency across the SCM's worlds, at a strength that it sets itself.
@@ -56,8 +61,7 @@ class Counterfactual(Method):
     flip_budget: float = DEFAULT_FLIP_BUDGET
 
     def __post_init__(self) -> None:
-        if not 0 < self.flip_budget < 1:
-            raise ValueError(f"flip_budget is a share between 0 and 1, not {self.flip_budget}.")
+        check_budget(self.flip_budget)
 
     def reader(self, graph: Graph, scms: list[SCM]) -> Reader:
         # An encoder would need far more nodes to learn to undo curved effects to within 1%.
@@ -73,9 +77,12 @@ class Consistency(Objective):
     def __init__(self, problem: Problem, budget: float) -> None:
         super().__init__(problem)
         draws = int(np.clip(_POOL_NODES // len(problem.graph), *_DRAWS))
-        pools = [self._views(scm, draws, "train") for scm in problem.scms]
+        pools = [[view for _, view in self._views(s, draws, "train")] for s in problem.scms]
         self.pool = [view for views in zip(*pools, strict=True) for view in views]
-        self.checks = [self._views(scm, draws // 2, "val") for scm in problem.scms]
+        self.checks: dict[tuple[SCM, str], list[View]] = {}
+        for scm in problem.scms:
+            for scenario, view in self._views(scm, draws // 2, "val"):
+                self.checks.setdefault((scm, scenario.subject), []).append(view)
         # Validation and test nodes stay out, so that their flip rates hold for new people too.
         trained = ~problem.graph.mask("test")
         trained[problem.val] = False
@@ -106,8 +113,10 @@ class Consistency(Objective):
     def assess(self, network: Network) -> Assessment:
         outputs = network.outputs(self.problem.view)
         utility, own = self.assess_utility(outputs), outputs[self.checked]
-        # Under rival diagrams, the worst one counts.
-        flip_rate, risk = np.max([self._flip_rates(network, own, v) for v in self.checks], axis=0)
+        # Of rival diagrams and of several sensitive columns, the worst one counts.
+        flip_rate, risk = np.max(
+            [self._flip_rates(network, own, v) for v in self.checks.values()], axis=0
+        )
         figures = utility.figures | {"flip_rate": flip_rate, "strength": self.strength}
         excess = math.log(max(risk, 1e-12) / (_AIM * self.budget))
         self.strength = min(self.strength * math.exp(_GAIN * np.clip(excess, -1, 1)), _STRENGTHS[1])
@@ -150,7 +159,7 @@ class Consistency(Objective):
         shift = np.mean([np.abs(own - other).mean(axis=0) / spread for other in others])
         return float(bare), _SAFETY * float(max(flips, _LEAST_FLIPS_PER_SHIFT * shift))
 
-    def _views(self, scm: SCM, draws: int, purpose: str) -> list[View]:
+    def _views(self, scm: SCM, draws: int, purpose: str) -> list[tuple[Scenario, View]]:
         problem = self.problem
         made = worlds(CausalGenerator(scm), problem.graph, draws, problem.seed, purpose)
-        return [problem.view_of(world) for _, world in made]
+        return [(scenario, problem.view_of(world)) for scenario, world in made]

@@ -8,14 +8,15 @@ import pandas as pd
 from ..common import Array
 from ..counterfactuals import EVERYONE_CHANGED, CausalGenerator, ColumnFlip, scenarios, worlds
 from ..graph import Graph
-from ..methods.counterfactual import DEFAULT_FLIP_BUDGET
+from ..methods.counterfactual import DEFAULT_FLIP_BUDGET, check_budget
 from ..scm import SCM
 from ..scm.mechanisms import Linear
 from ..scm.rivals import Rivals, named_scms
 from ..training import Model
 from .comparison import Comparison
-from .findings import assumptions, judge
+from .findings import Evidence, assumptions, judge, reads_effects
 from .observed_figures import group_figures, utility_figures
+from .realism import unexplained_gap
 from .report import Report
 from .world_figures import Tally
 
@@ -62,6 +63,8 @@ def compare(
             raise TypeError(f"Expected a Model from train or load, not {type(model).__name__}.")
     if draws is not None and draws < 1:
         raise ValueError(f"draws must be at least 1, not {draws}.")
+    if flip_budget is not None:
+        check_budget(flip_budget)
     graph.require_groups()
     scms = named_scms(scm, graph)
     rows, notes = _audited_rows(graph)
@@ -120,7 +123,9 @@ def _report(
     budget = next(
         b for b in (budget, model.training.flip_budget, DEFAULT_FLIP_BUDGET) if b is not None
     )
-    verdict, findings = judge(figures, by_group, degenerate, budget, graph, scm)
+    gap = unexplained_gap(task, outputs, groups, graph, rows, scm)
+    evidence = Evidence(figures, by_group, degenerate, reads_effects(model, graph, scm), gap)
+    verdict, findings = judge(evidence, budget, " and ".join(graph.sensitive))
     return Report(
         f"Audit of the {model.training.method} model of {task.column.name}, on {len(rows):,} nodes",
         verdict,

@@ -1,10 +1,13 @@
 """What the figures amount to, in plain words."""
 
+from typing import NamedTuple
+
 import pandas as pd
 
 from .. import metrics
 from ..common import listing
 from ..graph import Graph
+from ..nn import MLP
 from ..scm import EDGES, SCM
 from ..training import Model
 from ..training.task import REGRESSION_TOLERANCE, Classification
@@ -12,19 +15,30 @@ from .figure import Figure
 
 DEGENERATE, FAIR, UNFAIR, UNTESTED = "degenerate", "within budget", "over budget", "untested"
 _GROUP_ALLOWANCE = 2  # budgets that one group's rate must clearly exceed
+CONTRADICTED = "contradicted"
 
 
-def judge(
-    figures: dict[str, Figure],
-    by_group: pd.DataFrame,
-    degenerate: bool,
-    budget: float,
-    graph: Graph,
-    scm: SCM,
-) -> tuple[str, list[str]]:
+class Evidence(NamedTuple):
+    figures: dict[str, Figure]
+    by_group: pd.DataFrame
+    degenerate: bool
+    reads_effects: bool
+    unexplained_gap: float | None
+
+
+def reads_effects(model: Model, graph: Graph, scm: SCM) -> bool:
+    """Whether the model reads anything that the diagram lets the sensitive columns change."""
+    read = {column.name for column in model.reader.features.scalers}
+    encoder = model.network.encoder
+    if len(graph.topology) and getattr(encoder, "reads_edges", not isinstance(encoder, MLP)):
+        read.add(EDGES)
+    return bool(read.intersection(scm.diagram.descendants_of(graph.sensitive)))
+
+
+def judge(evidence: Evidence, budget: float, who: str) -> tuple[str, list[str]]:
     """The verdict, and the sentences that explain it."""
+    figures, by_group, degenerate = evidence[:3]
     flips, column = figures["graph_flip_rate"], figures["column_flip_rate"]
-    who = " and ".join(graph.sensitive)
     measured = f"{flips.show()} of decisions change with {who}"
     limit = f"the budget of {100 * budget:g}%"
     if degenerate:
@@ -39,10 +53,17 @@ def judge(
             UNFAIR,
             [f"Not counterfactually fair: overall {measured}, but {harmed}."],
         )
-    elif not {*scm.diagram.descendants_of(graph.sensitive)} & {*graph.features, EDGES}:
+    elif not evidence.reads_effects:
         return UNTESTED, [
             f"Untested: in this diagram {who} causes nothing that the model reads, so only the "
             "column itself was changed. That is no evidence of fairness."
+        ]
+    elif evidence.unexplained_gap is not None:
+        return CONTRADICTED, [
+            f"Not shown to be fair: only {measured} in the SCM's worlds, yet the groups' outcomes "
+            f"differ by {evidence.unexplained_gap:.2f} beyond what the unaffected columns explain. "
+            "The model sees a difference between the groups that the SCM leaves out. Add the "
+            "arrows that scm.falsify suggests, or arrows among the affected columns."
         ]
     else:
         verdict = FAIR

@@ -21,7 +21,7 @@ _WIDTH = 96
 class Report:
     """`report["auc"]` is one figure.
 
-    `verdict` is "within budget", "over budget", "degenerate" or "untested".
+    `verdict` is "within budget", "over budget", "degenerate", "untested" or "contradicted".
     """
 
     title: str

@@ -8,6 +8,7 @@ import pandas as pd
 
 from .. import metrics
 from ..common import Array
+from ..counterfactuals import Scenario
 from ..graph import Graph
 from ..training import Model
 from ..training.task import Classification
@@ -23,19 +24,21 @@ class Tally:
     model: Model
     rows: Array
     outputs: Array
-    records: list[tuple[str, bool, str, float, float]] = field(default_factory=list)
-    flips: dict[str, list[Array]] = field(default_factory=dict)  # by diagram, for each world
+    records: list[tuple[str, bool, str, str, float, float]] = field(default_factory=list)
+    flips: dict[tuple[str, str], list[Array]] = field(default_factory=dict)  # for each world
 
-    def add(self, diagram: str, uncertain: bool, scenario: str, world: Graph) -> None:
+    def add(self, diagram: str, uncertain: bool, scenario: Scenario, world: Graph) -> None:
         task, others = self.model.task, self.model.outputs(world)[self.rows]
         flipped = task.flipped(self.outputs, others)
         shift = np.abs(task.score(others) - task.score(self.outputs))
-        self.records.append((diagram, uncertain, scenario, flipped.mean(), shift.mean()))
+        self.records.append((diagram, uncertain, *scenario, flipped.mean(), shift.mean()))
         if not uncertain:
-            self.flips.setdefault(diagram, []).append(flipped)
+            self.flips.setdefault((diagram, scenario.subject), []).append(flipped)
 
     def by_diagram(self, uncertain: bool = False) -> pd.DataFrame:
-        return self._table(uncertain).groupby("diagram", sort=False)[_MEASURES].mean()
+        """Each for its worst subject."""
+        means = self._table(uncertain).groupby(["diagram", "subject"], sort=False)[_MEASURES].mean()
+        return means.groupby("diagram", sort=False).max()
 
     @property
     def worst_diagram(self) -> str:
@@ -48,12 +51,12 @@ class Tally:
         return table.groupby("scenario", sort=False)[_MEASURES].mean()
 
     def by_node(self) -> Array:
-        """Each node's flip rate, under the worst diagram."""
-        return np.mean(self.flips[self.worst_diagram], axis=0)
+        """Each node's flip rate, for the worst diagram and subject."""
+        return max((np.mean(flips, axis=0) for flips in self.flips.values()), key=np.sum)
 
     def figures(self, column_flipped: Graph) -> list[Figure]:
         table, task = self.by_scenario(), self.model.task
-        rate = float(table["flip_rate"].mean())
+        rate, shift = map(float, self.by_diagram().loc[self.worst_diagram])
         low, high = metrics.share_interval(rate, len(self.rows))
         is_class = isinstance(task, Classification)
         score = "probability of the favourable label" if is_class else "prediction"
@@ -80,7 +83,7 @@ class Tally:
             Figure(
                 "score_shift",
                 "Score shift",
-                float(table["score_shift"].mean()),
+                shift,
                 f"How far the {score} moves in those worlds, on average.",
             ),
             Figure(
@@ -94,7 +97,9 @@ class Tally:
         ]
 
     def _table(self, uncertain: bool) -> pd.DataFrame:
-        table = pd.DataFrame(self.records, columns=["diagram", "uncertain", "scenario", *_MEASURES])
+        table = pd.DataFrame(
+            self.records, columns=["diagram", "uncertain", "scenario", "subject", *_MEASURES]
+        )
         return table[table["uncertain"] == uncertain]
 
     def _ranges(self) -> Iterator[Figure]:

@@ -100,6 +100,7 @@ class Diagram:
         for name in self.columns:
             if name not in graph.columns:
                 raise unknown("column in the diagram:", name, graph.columns)
+        graph.require_values(self.columns)
         if graph.target is not None and (children := self.children_of(graph.target)):
             raise ValueError(
                 f"The label {graph.target!r} is a parent of {children[0]!r}. Counterfactual "

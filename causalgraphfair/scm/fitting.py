@@ -14,6 +14,7 @@ from .edges import BlockModel, EdgeMechanism
 from .inputs import Inputs
 from .mechanisms import Mechanism
 from .mechanisms.block import fit_binary_block
+from .mechanisms.recorded import Recorded
 from .mechanisms.selection import select, subsample
 from .observed import Observed
 from .variables import EDGES, Latent, Variable
@@ -63,6 +64,12 @@ def fit_mechanisms(
     for name in [name for name in children if name not in fitted]:
         inputs, values = known_rows(observed.inputs(children[name]), observed.for_fitting(name))
         record(name, _fit(name, given.get(name), inputs, values, observed), inputs, values)
+        everyone = (observed.inputs(children[name]), observed[name], observed.columns[name])
+        is_feature = name not in (observed.graph.target, *observed.graph.sensitive)
+        if is_feature and Recorded.is_needed(*everyone):
+            inner = fitted[name]
+            assert isinstance(inner, Mechanism)
+            fitted[name] = Recorded(children[name], inner=inner).fit(*everyone)
     return {name: fitted[name] for name in diagram.parents if name in fitted}, explained
 
 
@@ -75,7 +82,8 @@ def refit_mechanisms(
             parents = diagram.parents[name]
             if parents not in taken:
                 taken[parents] = observed.inputs(parents).take(rows)
-            known = known_rows(taken[parents], observed.for_fitting(name)[rows])
+            known = (taken[parents], observed.for_fitting(name)[rows])
+            known = known if mechanism.takes_missing else known_rows(*known)
             refitted[name] = copy.deepcopy(mechanism).fit(*known, observed.columns[name])
     return refitted
 

@@ -60,8 +60,10 @@ class Setting:
                 "Give one value, or one for each node."
             )
         column.require_possible(encoded)
-        if has_missing(encoded) and (np.isnan(encoded) & ~np.isnan(natural)).any():
-            raise ValueError(f"do[{column.name!r}] has missing values. Give each node a value.")
+        if has_missing(encoded):
+            observed = graph.values[column.name][slice(None) if rows is None else rows]
+            if (np.isnan(encoded) & ~np.isnan(natural + observed)).any():
+                raise ValueError(f"do[{column.name!r}] has missing values. Give each node a value.")
         return encoded if len(encoded) == len(natural) else np.repeat(encoded, len(natural))
 
     def action(self, rows: Array | None) -> Action:

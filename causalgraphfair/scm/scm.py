@@ -11,6 +11,7 @@ import pandas as pd
 from .. import storage
 from ..common import Array
 from ..graph import Column, Graph
+from .default import default_spec
 from .diagram import Diagram, Path, as_paths
 from .edges import EdgeMechanism
 from .fitting import Mechanisms, fit_mechanisms, refit_mechanisms
@@ -70,9 +71,7 @@ class SCM:
     @classmethod
     def default(cls, graph: Graph) -> "SCM":
         """The fitted model in which the sensitive columns drive every feature and the edges."""
-        driven = [name for name in graph.features if name not in graph.sensitive]
-        driven += [EDGES] if len(graph.topology) else []
-        scm = cls(dict.fromkeys(driven, graph.sensitive)).fit(graph)
+        scm = cls(default_spec(graph)).fit(graph)
         scm.assumed = True
         return scm
 

@@ -90,8 +90,11 @@ class World:
 def respond(
     mechanism: Mechanism, before: Inputs, after: Inputs, values: Array, noise: Noise
 ) -> Array:
-    """A column's values once its parents are `after`. What is missing stays missing."""
-    moves, is_complete = after.differs_from(before), not has_missing(values)
+    """A column's values once its parents are `after`."""
+    moves, is_complete = (
+        after.differs_from(before),
+        mechanism.takes_missing or not has_missing(values),
+    )
     if not is_complete:
         moves &= ~np.isnan(values)
     if not moves.any():

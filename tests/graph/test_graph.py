@@ -158,3 +158,27 @@ def test_similarity_pairs_equal_the_all_pairs_rule(seed, threshold, whole):
     np.fill_diagonal(similarity, 0)
     expected = np.argwhere(similarity > threshold * similarity.max(axis=1, keepdims=True))
     assert set(zip(*similarity_pairs(points, threshold), strict=True)) == set(map(tuple, expected))
+
+
+def test_labels_and_masks_changed_in_pyg_come_back_changed():
+    graph = mixed_graph()
+    data = graph.to_pyg()
+    data.y, data.val_mask, data.test_mask = 1 - data.y, data.test_mask, data.val_mask
+    back = Graph.from_pyg(data)
+    assert (back.nodes["label"].to_numpy() != graph.nodes["label"].to_numpy()).all()
+    np.testing.assert_array_equal(back.mask("test"), graph.mask("val"))
+    with pytest.raises(ValueError, match="sensitive="):
+        Graph.from_pyg(data.subgraph(torch.arange(50)))
+
+
+def test_a_saved_index_is_neither_an_end_nor_a_feature():
+    edges = pd.DataFrame({"Unnamed: 0": [0], "u": ["ann"], "v": ["cy"]})
+    assert people(edges=edges).edges.to_numpy().tolist() == [["ann", "cy"]]
+    with pytest.raises(ValueError, match="saved index"):
+        people(PEOPLE.assign(**{"Unnamed: 0": range(4)}))
+
+
+def test_test_labels_do_not_decide_between_classes_and_numbers():
+    nodes = pd.DataFrame({"sex": [0, 1] * 21, "ok": [*range(20), *range(22)]})
+    nodes["part"] = ["train"] * 40 + ["test"] * 2
+    assert people(nodes, split="part").types["ok"] == "categorical"

@@ -102,3 +102,8 @@ def test_text_is_never_written_as_a_formula(tmp_path):
     lines = (tmp_path / "n.csv").read_text().splitlines()
     assert lines == ["'=sex,pay", "'=1+1,-1.5", "'@x,2.0", "''=a,3.0"]
     pd.testing.assert_frame_equal(Graph.from_csv(tmp_path / "n.csv", sensitive="=sex").nodes, nodes)
+
+
+def test_the_header_of_unnamed_columns_is_not_taken_for_an_edge(read):
+    with pytest.raises(ValueError, match="could be an edge"):
+        read("id,sex,ok\n0,f,1\n1,m,0\n2,f,0\n", "0,1\n1,2\n")

@@ -9,7 +9,7 @@ import torch
 
 import causalgraphfair as cgf
 from causalgraphfair.reporting.figure import Figure
-from causalgraphfair.reporting.findings import judge
+from causalgraphfair.reporting.findings import Evidence, judge
 from tests.helpers import as_graph, mixed_tables
 
 
@@ -67,7 +67,7 @@ def test_a_small_group_that_is_treated_badly_is_not_averaged_away():
     )
     table = pd.DataFrame({"size": [2000, 30], "flip_rate": [0.0, 0.3]}, ["most", "few"])
     figures = report.figures | {"graph_flip_rate": Figure("", "", 0.005, "")}
-    verdict, sentences = judge(figures, table, False, 0.01, graph, scm)
+    verdict, sentences = judge(Evidence(figures, table, False, True, None), 0.01, "rare")
     assert verdict == "over budget"
     assert "in the group few it is 30.00%" in sentences[0]
 

@@ -214,13 +214,13 @@ def test_r2_is_the_usual_one_for_a_linear_column():
 def test_no_value_is_impossible_on_real_tables(public_data, name):
     graph = getattr(cgf.datasets, name)()
     (group,), nodes = graph.sensitive, graph.nodes
-    scm = cgf.SCM({column: [group] for column in graph.features if column != group}).fit(graph)
+    scm = cgf.SCM.default(graph)
     first, second = graph.columns[group].levels
     world = scm.counterfactual(
         graph, {group: nodes[group].map({first: second, second: first})}
     ).nodes
     assert (world.dtypes == nodes.dtypes).all()
-    assert world.isna().equals(nodes.isna())
+    assert world.isna().any().equals(nodes.isna().any())
     for column in graph.features:
         if graph.types[column] == "continuous":
             assert np.sign(world[column].min()) >= np.sign(nodes[column].min()), column
@@ -233,7 +233,52 @@ def test_no_value_is_impossible_on_real_tables(public_data, name):
             ), column
         else:
             assert world[column].dropna().isin(nodes[column]).all(), column
+    if name == "german":
+        assert not (world["OwnsHouse"] & world["RentsHouse"]).any()
+        assert (
+            world["SavingsAccountBalance_geq_500"] <= world["SavingsAccountBalance_geq_100"]
+        ).all()
     if name == "credit":
         rates = [table.groupby("Age")["Married"].mean() for table in (nodes, world)]
         np.testing.assert_allclose(*rates, atol=0.02)
         assert abs(rates[0][0] - rates[0][1]) > 0.3
+
+
+@pytest.mark.parametrize("drop_first", [False, True])
+def test_dummies_of_one_category_stay_one(drop_first):
+    job = np.where(
+        U > 0.997, "rare", np.array(list("abc"))[np.argmax(np.c_[2 * S, A, -S] + GUMBEL, axis=1)]
+    )
+    dummies = pd.get_dummies(job, drop_first=drop_first)
+    graph = cgf.Graph.from_pandas(dummies.assign(s=S), sensitive="s")
+    world = cgf.SCM.default(graph).counterfactual(graph, {"s": 1 - S}).nodes
+    assert set(world[list(dummies)].sum(axis=1)) == set(dummies.sum(axis=1))
+    np.testing.assert_allclose(
+        world.groupby("s").mean(), graph.nodes.groupby("s").mean(), atol=0.025
+    )
+
+
+def test_missingness_follows_the_parents_only_where_it_depends_on_them():
+    def by_group(s):
+        return np.where(0.1 + 0.5 * s > U, np.nan, np.round(np.exp(5 + s + E)))
+
+    description, (found,) = run(by_group)
+    assert description.endswith("missing by logistic")
+    for group in (0, 1):
+        ours, truth = found[group == S], by_group(1 - S)[group == S]
+        assert np.isnan(ours).mean() == pytest.approx(np.isnan(truth).mean(), abs=0.03)
+        assert np.nanmedian(ours) == pytest.approx(np.nanmedian(truth), rel=0.15)
+    assert (found[~np.isnan(found)] % 1 == 0).all()
+    _, (found,) = run(lambda s: np.where(U < 0.2, np.nan, s + E))
+    np.testing.assert_array_equal(np.isnan(found), U < 0.2)
+
+
+@pytest.mark.parametrize(
+    "mechanism", [["s"], m.Linear(["s"], bounds=(0, 100)), m.Censored(["s"], bounds=(0, 100))]
+)
+def test_a_new_node_past_a_limit_is_not_pulled_back_to_it(mechanism):
+    graph = cgf.Graph.from_pandas(pd.DataFrame({"s": S, "x": 55 + 10 * S + 9 * E}), sensitive="s")
+    new = cgf.Graph.from_pandas(pd.DataFrame({"s": [1, 1], "x": [150.5, -20.5]}), sensitive="s")
+    found = cgf.SCM({"x": mechanism}).fit(graph).counterfactual(new, {"s": 0}).nodes["x"]
+    assert 139 < found[0] <= 150.5
+    assert -32 < found[1] <= -20.5

@@ -124,3 +124,13 @@ def test_cuda_agrees_with_the_cpu(loans, loans_scm):
         cgf.train(loans, loans_scm, method=method, epochs=10, device=d) for d in ("cpu", "cuda")
     ]
     np.testing.assert_allclose(*(model.predict_proba(loans) for model in models), atol=2e-3)
+
+
+def test_one_new_person_may_lack_a_value():
+    nodes, _ = mixed_tables()
+    nodes[["pay", "job"]] = nodes[["pay", "job"]].mask(nodes["age"] > 45)
+    model, rows = cgf.train(as_graph(nodes), method="plain", epochs=5), nodes["age"] > 45
+    expected = model.predict_proba(as_graph(nodes))[rows]
+    np.testing.assert_allclose(model.predict_proba(as_graph(nodes[rows])), expected, atol=1e-6)
+    with pytest.raises(ValueError, match="'pay' has no values"):
+        cgf.train(as_graph(nodes[rows]), method="plain")

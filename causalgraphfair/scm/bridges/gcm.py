@@ -40,7 +40,7 @@ class _Borrowed(InvertibleFunctionalCausalModel):
 
     def fit(self, X: Array, Y: Array) -> None:
         values = self.column.encode(np.ravel(Y))
-        known = ~np.isnan(values)
+        known = ~np.isnan(values) | self.mechanism.takes_missing
         self.mechanism = copy.deepcopy(self.mechanism).fit(
             self._inputs(X[known]), values[known], self.column
         )

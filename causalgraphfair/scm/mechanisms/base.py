@@ -20,12 +20,13 @@ from ..variables import Variable
 class Mechanism(ABC):
     """How one column follows from its parents and from each node's own noise.
 
-    Values are encoded (see `Column`) and never missing. Every method works on all rows at once,
-    and takes whatever randomness it needs from `noise`.
+    Values are encoded (see `Column`) and never missing unless `takes_missing`. Every
+    method works on all rows at once, and takes whatever randomness it needs from `noise`.
     """
 
     parents: Sequence[Variable] = field(default=())
     kinds: ClassVar[tuple[str, ...]] = KINDS  # of the columns that it can describe
+    takes_missing: ClassVar[bool] = False
 
     def fit(self, inputs: Inputs, values: Array, column: Column) -> Self:
         return self

@@ -10,6 +10,7 @@ from ..inputs import Inputs
 from .base import cox_snell
 from .growth import term_evidence
 from .logistic import Logistic
+from .ruled import Ruled
 from .selection import subsample
 
 _CELLS_AT_ONCE = 500_000  # of nodes by columns; small enough to stay in the cache
@@ -19,7 +20,11 @@ def fit_binary_block(
     inputs: Inputs, columns: Mapping[Column, Array]
 ) -> Iterator[tuple[Column, Logistic, float]]:
     """Each column's mechanism and R². Columns that may need more terms are left to `select`."""
-    varying = [column for column, values in columns.items() if values.min() < values.max()]
+    varying = [
+        column
+        for column, values in columns.items()
+        if values.min() < values.max() and not Ruled.found_in(inputs, values)
+    ]
     step = max(1, _CELLS_AT_ONCE // inputs.size)
     for start in range(0, len(varying), step):
         part = varying[start : start + step]

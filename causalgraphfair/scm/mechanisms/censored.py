@@ -52,7 +52,9 @@ class Censored(Regression):
         return np.clip(free * self.unit, self.support.lower, self.support.upper)
 
     def counterfactual(self, before: Inputs, after: Inputs, values: Array, noise: Noise) -> Array:
-        return self.support.confine(super().counterfactual(before, after, values, noise), noise)
+        within = np.clip(values, self.support.lower, self.support.upper)  # new nodes may not be
+        moved = super().counterfactual(before, after, within, noise) + (values - within)
+        return self.support.confine(moved, values, noise)
 
     def _side(self, values: Array) -> Array:
         return (values >= self.support.upper).astype(int) - (values <= self.support.lower)

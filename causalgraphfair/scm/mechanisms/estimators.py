@@ -42,7 +42,9 @@ class _AdditiveNoise(Mechanism):
         return self.expect(self.design.matrix(inputs)[:, 1:]).reshape(inputs.size) + exogenous
 
     def counterfactual(self, before: Inputs, after: Inputs, values: Array, noise: Noise) -> Array:
-        return self.support.confine(super().counterfactual(before, after, values, noise), noise)
+        return self.support.confine(
+            super().counterfactual(before, after, values, noise), values, noise
+        )
 
     def explained(self, inputs: Inputs, values: Array, column: Column) -> float:
         return 1 - float(((values - self.predict(inputs, 0 * values)) ** 2).mean() / values.var())

@@ -100,8 +100,15 @@ class Linear(Regression):
     def counterfactual(self, before: Inputs, after: Inputs, values: Array, noise: Noise) -> Array:
         if self.scale == "plain" and not self.varying_spread:  # the noise cancels
             moved = np.ravel(self.design.change(before, after, self.weights * self.unit))
-            return self.support.confine(moved + values, noise)
-        return self.support.confine(super().counterfactual(before, after, values, noise), noise)
+            return self.support.confine(moved + values, values, noise)
+        moved, support = super().counterfactual(before, after, values, noise), self.support
+        if self.scale != "plain":  # a new node past the scale's limits moves as one near them does
+            is_past = (values <= support.lower) | (values >= support.upper)
+            if is_past.any():
+                near = np.clip(values, support.smallest, support.largest)
+                shift = super().counterfactual(before, after, near, noise) - near
+                moved = np.where(is_past, values + shift, moved)
+        return support.confine(moved, values, noise)
 
     def perturbed(self, generator: np.random.Generator) -> "Linear":
         normals = generator.normal(size=(self.weight_errors.shape[1], self.weights.shape[1]))

@@ -18,6 +18,7 @@ from .linear import Linear
 from .logistic import Logistic
 from .ordinal import Ordinal
 from .regression import Regression
+from .ruled import Ruled
 from .support import Support
 from .two_part import TwoPart
 
@@ -41,6 +42,8 @@ def select(inputs: Inputs, values: Array, column: Column) -> Mechanism:
     ordered = [Ordinal(), Ordinal(link="probit")]
     families: list[Regression]
     if column.kind == "binary":
+        if ruled := Ruled.found_in(inputs, values):
+            return ruled
         families = [Logistic()]
     elif column.kind == "categorical":
         families = [Categorical()]
@@ -89,11 +92,12 @@ def _scales(values: Array) -> list[Linear]:
         and np.isfinite(support.upper - support.lower)
     ):
         scales.append(Linear(scale="logit", bounds=(support.lower, support.upper)))
-    elif has_short_tails and not support.piles:
+    elif (has_short_tails or (smallest > 0 and 90 < largest < 100)) and not support.piles:
         # Limits that people set are round numbers, such as 0 to 10 or 300 to 850.
         step = 10 ** np.floor(np.log10(largest - smallest)) / 2
         bounds = (step * (np.ceil(smallest / step) - 1), step * (np.floor(largest / step) + 1))
-        if not smallest >= 0 or bounds[0] >= 0:
+        bounds = (0, 100) if smallest > 0 and 90 < largest < 100 else bounds  # perhaps a percentage
+        if smallest < 0 or bounds[0] >= 0:
             scales.append(Linear(scale="logit", bounds=bounds))
     return scales
 

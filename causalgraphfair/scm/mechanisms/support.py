@@ -38,8 +38,6 @@ class Support:
         lower, upper = 0.0 if smallest >= 0 else -np.inf, 0.0 if largest <= 0 else np.inf
         if smallest >= 0 and 0 < largest <= 1:
             upper = 1.0
-        elif smallest >= 0 and 90 < largest <= 100:
-            upper = 100.0
         lower, upper = (
             smallest if smallest in piles else lower,
             largest if largest in piles else upper,
@@ -50,12 +48,18 @@ class Support:
                 raise ValueError(f"its values run from {smallest:g} to {largest:g}, past {bounds}")
         return cls(lower, upper, bool((distinct % 1 == 0).all()), piles, smallest, largest)
 
-    def confine(self, values: Array, noise: Noise) -> Array:
-        """The nearest possible values."""
+    def confine(self, values: Array, observed: Array, noise: Noise) -> Array:
+        """The nearest possible values. A node that was observed past a limit is not held to it."""
+        confined = values
         if self.whole:  # rounding at random keeps an effect of less than half a unit
-            values = np.floor(np.round(values, 9) + noise.uniform("rounding"))
-        if self.lower > -np.inf or self.upper < np.inf:
-            values = np.clip(values, self.lower, self.upper)
-        if self.lower == 0 < self.smallest:
-            values = np.where(values > 0, values, self.smallest)
-        return values
+            confined = np.floor(np.round(values, 9) + noise.uniform("rounding"))
+        if self.lower > -np.inf:
+            least = self.smallest if self.lower == 0 < self.smallest else self.lower
+            confined = np.where(
+                (confined <= self.lower) & (observed >= self.lower), least, confined
+            )
+        if self.upper < np.inf:
+            confined = np.where(
+                (confined > self.upper) & (observed <= self.upper), self.upper, confined
+            )
+        return confined

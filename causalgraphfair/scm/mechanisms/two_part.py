@@ -63,7 +63,11 @@ class TwoPart(Mechanism):
         support = self.amount.support
         lower = max((pile for pile in self.piles if pile < support.smallest), default=-np.inf)
         upper = min((pile for pile in self.piles if pile > support.largest), default=np.inf)
-        amounts = np.clip(support.confine(result, noise), lower, upper)
+        amounts = np.clip(
+            support.confine(result, self._amounts(values, self.pile_of(values)), noise),
+            lower,
+            upper,
+        )
         return np.where(self.pile_of(result) == 0, amounts, result)
 
     def log_likelihood(self, inputs: Inputs, values: Array) -> Array:

@@ -1,0 +1,107 @@
+"""The diagram that is assumed when the user gives none."""
+
+import numpy as np
+
+from ..common import Array
+from ..graph import Graph
+from .mechanisms.ruled import ENOUGH_EXCEPTIONS
+from .variables import EDGES, Variable
+
+_MAX_ROWS = 20_000
+_MIN_GROUP = 30
+_MAX_GROUPS = 8
+_MAX_PARTNERS = 3
+_LARGE_DIFFERENCE = 0.35  # between two groups' correlations
+_STANDARD_ERRORS = 5
+
+
+def default_spec(graph: Graph) -> dict[str, list[Variable]]:
+    """The sensitive columns drive every feature and the edges.
+
+    Changing each column by itself would give worlds in which rows are impossible, or in which two
+    columns together still reveal the old group. Those columns also get an earlier one as a parent.
+    """
+    driven = [name for name in graph.features if name not in graph.sensitive]
+    spec: dict[str, list[Variable]] = {name: list(graph.sensitive) for name in driven}
+    for parent, child in dict.fromkeys(
+        _logical_pairs(graph, driven) + _revealing_pairs(graph, driven)
+    ):
+        spec[child].append(parent)
+    return spec | ({EDGES: list(graph.sensitive)} if len(graph.topology) else {})
+
+
+def _logical_pairs(graph: Graph, names: list[str]) -> list[tuple[str, str]]:
+    """Among adjacent binary columns: dummies of one category, and one that implies the next."""
+    pairs, runs = [], list[list[str]]()
+    taken = previous = np.zeros(len(graph), bool)
+    for index, name in enumerate(names):
+        if graph.columns[name].kind != "binary":
+            runs.append([])
+            continue
+        ones = graph.values[name] == 1
+        if runs and runs[-1] and not (taken & ones).any():
+            runs[-1].append(name)
+            taken = taken | ones
+        else:
+            if runs and runs[-1] and _has_empty_cell(previous, ones):
+                pairs.append((names[index - 1], name))
+            runs.append([name])
+            taken = ones
+        previous = ones
+    for run in runs:
+        counts = np.array([np.nansum(graph.values[name]) for name in run])
+        if (counts.sum() ** 2 - counts @ counts) / 2 / len(graph) >= ENOUGH_EXCEPTIONS:
+            pairs += [(parent, child) for index, child in enumerate(run) for parent in run[:index]]
+    return pairs
+
+
+def _has_empty_cell(first: Array, second: Array) -> bool:
+    table = np.bincount(2 * first + second, minlength=4).reshape(2, 2)
+    expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / len(first)
+    return bool(((table == 0) & (expected >= ENOUGH_EXCEPTIONS)).any())
+
+
+def _revealing_pairs(graph: Graph, names: list[str]) -> list[tuple[str, str]]:
+    """Columns whose rank correlation differs much between a group and the rest."""
+    names = [name for name in names if graph.columns[name].kind != "categorical"]
+    if len(names) < 2:
+        return []
+    rows = np.random.default_rng(0).permutation(len(graph))[:_MAX_ROWS]
+    table = np.column_stack([_ranks(graph.values[name][rows]) for name in names])
+    strength = np.zeros((len(names), len(names)))
+    for name in graph.sensitive:
+        values = graph.values[name][rows]
+        groups = values > np.nanmedian(values) if graph.columns[name].is_numeric else values
+        levels, sizes = np.unique(groups[~np.isnan(values)], return_counts=True)
+        for level in levels[np.argsort(-sizes)][: _MAX_GROUPS if len(levels) > 2 else 1]:
+            sides = [table[(groups == level) == side] for side in (True, False)]
+            if min(map(len, sides)) >= _MIN_GROUP:
+                (first, first_error), (second, second_error) = map(_correlations, sides)
+                least = np.maximum(
+                    _STANDARD_ERRORS * np.sqrt(first_error + second_error), _LARGE_DIFFERENCE
+                )
+                strength = np.fmax(strength, np.abs(first - second) / least)
+    return [
+        (names[parent], child)
+        for index, child in enumerate(names)
+        for parent in np.argsort(-strength[index, :index])[:_MAX_PARTNERS]
+        if strength[index, parent] > 1
+    ]
+
+
+def _ranks(values: Array) -> Array:
+    _, step, counts = np.unique(values, return_inverse=True, return_counts=True)
+    ranks = (counts.cumsum() - counts / 2)[step]
+    return np.where(np.isnan(values), np.count_nonzero(~np.isnan(values)) / 2, ranks)
+
+
+def _correlations(table: Array) -> tuple[Array, Array]:
+    """With their squared standard errors, which are large for rare values. NaN if constant."""
+    with np.errstate(invalid="ignore"):
+        scaled = (table - table.mean(axis=0)) / np.where(
+            np.ptp(table, axis=0), table.std(axis=0), np.nan
+        )
+        squares = scaled * scaled
+        return scaled.T @ scaled / len(table), np.maximum(
+            squares.T @ squares / len(table), 1
+        ) / len(table)

@@ -1,0 +1,79 @@
+"""Ways in which an unfair model could pass for fair."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import causalgraphfair as cgf
+from tests.helpers import mixed_graph
+
+SIZE = 3000
+RNG = np.random.default_rng(0)
+S, U = RNG.integers(2, size=SIZE), RNG.random(SIZE)
+Z, A, E, LUCK = RNG.normal(size=(4, SIZE))
+Y = Z + 3 * (S - 0.5) + LUCK > 0
+
+
+def graph_of(columns, s=S):
+    return cgf.Graph.from_pandas(
+        pd.DataFrame({"s": s, "z": Z, "y": Y, **columns(s)}), sensitive="s", target="y"
+    )
+
+
+def missing_by_group(s):
+    return {"c": np.where(np.where(s == 1, 0.9, 0.1) > U, A, np.nan)}
+
+
+def related_by_group(s):
+    return {"a": A, "x": (2 * s - 1) * 0.9 * A + 0.44 * E}
+
+
+@pytest.mark.parametrize("columns", [missing_by_group, related_by_group])
+def test_the_default_finds_proxies_that_no_columns_values_show(columns):
+    graph = graph_of(columns)
+    model = cgf.train(graph)
+    assert (model.predict(graph_of(columns, 1 - S)) != model.predict(graph)).mean() < 0.04
+
+
+def test_worlds_that_leave_a_proxy_in_place_are_contradicted():
+    graph = graph_of(related_by_group)
+    scm = cgf.SCM({("a", "x"): ["s"]}).fit(graph)
+    report = cgf.audit(
+        cgf.train(graph, method="unaware", encoder="mlp"), graph, scm, flip_budget=0.1
+    )
+    assert report["graph_flip_rate"] < 0.1 < report["demographic_parity_difference"]
+    assert report.verdict == "contradicted"
+
+
+def test_a_gap_that_an_unaffected_column_explains_is_no_contradiction():
+    table = pd.DataFrame({"s": S, "z": Z + 2 * S, "x": S + E, "y": Z + 2 * S + E > 1})
+    graph = cgf.Graph.from_pandas(table, sensitive="s", target="y")
+    scm = cgf.SCM({"x": ["s"]}).fit(graph)
+    report = cgf.audit(cgf.train(graph, scm), graph, scm)
+    assert report["demographic_parity_difference"] > 0.3
+    assert report.verdict == "within budget"
+
+
+def test_a_sensitive_column_without_effect_does_not_water_down_another():
+    table = pd.DataFrame({"s": S, "race": (8 * U).astype(int), "x": Z + S, "y": Z + S > 0.5})
+    alone = cgf.Graph.from_pandas(
+        table.drop(columns="race").assign(part="test"), sensitive="s", target="y", split="part"
+    )
+    both = cgf.Graph.from_pandas(
+        table.assign(part="test"), sensitive=["s", "race"], target="y", split="part"
+    )
+    model = cgf.train(
+        cgf.Graph.from_pandas(table[["s", "x", "y"]], sensitive="s", target="y"), method="unaware"
+    )
+    rates = [
+        cgf.audit(model, g, cgf.SCM({"x": ["s"]}).fit(g))["graph_flip_rate"] for g in (alone, both)
+    ]
+    assert rates[1] >= 0.97 * rates[0] > 0.15
+
+
+def test_edges_that_the_model_cannot_see_are_no_test():
+    graph = mixed_graph()
+    model = cgf.train(graph, method="unaware", encoder="mlp")
+    assert cgf.audit(model, graph, cgf.SCM({cgf.EDGES: ["group"]}).fit(graph)).verdict == "untested"
+    with pytest.raises(ValueError, match="between 0 and 1"):
+        cgf.audit(model, graph, flip_budget=1)

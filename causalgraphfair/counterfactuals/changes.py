@@ -14,6 +14,7 @@ from ..scm.variables import Neighbors, Variable
 from ..scm.variants import Variants
 from ..scm.world import World
 from ..training import Model
+from ..training.network import Answers
 from .each import NodeEvaluator
 
 _LATEST: "weakref.WeakKeyDictionary[Model, tuple[Graph, Any, NodeEvaluator]]"
@@ -28,9 +29,9 @@ def evaluator_for(model: Model, graph: Graph, hops: int | None = None) -> NodeEv
     return latest[2]
 
 
-def outputs_in(
+def answers_in(
     variants: Variants, model: Model, evaluator: NodeEvaluator, focus: Array, alone: bool = False
-) -> Array:
+) -> Answers:
     """The outputs of the `focus` keys. With `alone`, all other nodes and the edges stay."""
     reader, features = model.reader, model.reader.features
     keys = focus if alone else variants.changed_keys([column.name for column in features.scalers])
@@ -54,10 +55,10 @@ def outputs_in(
         own = reader.own(
             x.to(evaluator.view.x.device), reader.residuals.compute(value_of, len(focus))
         )
-    return evaluator.outputs(focus, changed, rewiring, own)
+    return evaluator.answers(focus, changed, rewiring, own)
 
 
-def outputs_of_each(
+def answers_of_each(
     model: Model,
     world: World,
     do: Mapping[str, Any],
@@ -65,14 +66,14 @@ def outputs_of_each(
     *,
     of_neighbors: bool = False,
     hops: int | None = None,
-) -> Array:
+) -> Answers:
     """Each node's output when `do` is applied to it alone, or to its neighbours alone."""
     evaluator, found = evaluator_for(model, world.observed.graph, hops), []
     for part in evaluator.batches(rows):
         focus = np.arange(len(rows[part])) * evaluator.topology.size + rows[part]
         keys = neighbors_of(evaluator.topology, focus) if of_neighbors else focus
-        found.append(outputs_in(Variants.of(world, (do, keys)), model, evaluator, focus))
-    return np.concatenate(found)
+        found.append(answers_in(Variants.of(world, (do, keys)), model, evaluator, focus))
+    return Answers.joined(found)
 
 
 def neighbors_of(topology: Topology, focus: Array) -> Array:

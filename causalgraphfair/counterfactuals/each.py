@@ -15,10 +15,15 @@ from ..graph.variants import Overrides, Rewiring, distinct
 from ..nn import MLP, Encoder, Messages
 from ..nn.blocks import Blocks
 from ..training import Network, View
+from ..training.network import Answers
 
 _MESSAGES_PER_BATCH = 1_000_000
 _MAX_HOPS = 6
 _PROBES = 24
+
+
+class NotLocalError(ValueError):
+    """A module's output for a node depends on more than the subgraphs that were tried."""
 
 
 @dataclass(eq=False)
@@ -46,9 +51,9 @@ class NodeEvaluator:
             self._cost = np.minimum(self.topology.looped @ self._cost, _MESSAGES_PER_BATCH)
 
     @cached_property
-    def observed(self) -> Array:
-        """Every node's output in the observed graph."""
-        return self.network.outputs(self.view)
+    def observed(self) -> Answers:
+        """Every node's, in the observed graph."""
+        return self.network.answers(self.view)
 
     def batches(self, nodes: Array) -> Iterator[slice]:
         """Stretches of `nodes` whose surroundings fit in memory together."""
@@ -57,9 +62,9 @@ class NodeEvaluator:
         return itertools.starmap(slice, itertools.pairwise(ends))
 
     @torch.no_grad()
-    def outputs(
+    def answers(
         self, focus: Array, changed: Overrides, rewiring: Rewiring, own: Tensor | None
-    ) -> Array:
+    ) -> Answers:
         """The outputs of sorted keys. `changed` holds rows of the view's `x`."""
         network = self.network
         if isinstance(network.encoder, Encoder):
@@ -67,7 +72,7 @@ class NodeEvaluator:
             embedding = network.encoder(blocks.x, blocks)
         else:
             embedding = self._on_subgraphs(focus, changed, rewiring, self.depth)
-        return network.read_out(embedding, own).cpu().numpy()
+        return network.answers_from(embedding, own)
 
     def with_own_rows_of(self, other: View) -> Array:
         """Each node's output when it alone has the features that it has in `other`."""
@@ -77,7 +82,7 @@ class NodeEvaluator:
             nodes = everyone[part]
             changed = Overrides(np.arange(len(nodes)) * size + nodes, x[part])
             own = None if other.own is None else other.own[part]
-            found.append(self.outputs(changed.keys, changed, unchanged, own))
+            found.append(self.answers(changed.keys, changed, unchanged, own).outputs)
         return np.concatenate(found)
 
     def _on_subgraphs(
@@ -110,7 +115,7 @@ class NodeEvaluator:
             )
             if all(map(_agree, found, expected.flip(0))):
                 return hops
-        raise ValueError(
+        raise NotLocalError(
             f"Subgraphs of {self.hops or _MAX_HOPS} hops do not reproduce this module's outputs. "
             "Pass a larger hops=. If it reads the whole graph, as global pooling does, use "
             "scm.counterfactual for each node instead."

@@ -25,6 +25,15 @@ class Scenario(NamedTuple):
     name: str
     subject: str  # the columns that it changes
 
+    @property
+    def is_uniform(self) -> bool:
+        """Whether it puts everyone in one group."""
+        return self.name.startswith(f"everyone {self.subject} = ")
+
+    @property
+    def is_mix(self) -> bool:
+        return self.name.startswith(_RANDOM_MIX)
+
 
 def scenarios(graph: Graph, seed: int) -> dict[str, dict[str, Array]]:
     """Everyone in one group, for the largest groups; everyone changed; and groups at random.

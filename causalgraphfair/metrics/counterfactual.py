@@ -3,8 +3,10 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from sklearn.linear_model import LinearRegression
 
-from .inputs import as_vectors
+from .inputs import as_array, as_vectors
 
 
 def flip_rate(observed: Any, counterfactual: Any, *, tolerance: float | None = None) -> float:
@@ -20,3 +22,41 @@ def share_interval(share: float, count: int) -> tuple[float, float]:
     reach = np.sqrt(pull * (share * (1 - share) + pull / 4))
     low, high = (share + pull / 2 + np.array([-reach, reach])) / (1 + pull)
     return max(float(low), 0.0), min(float(high), 1.0)
+
+
+def score_shift(observed: Any, counterfactual: Any) -> float:
+    """The mean absolute change of a probability or a predicted number."""
+    before, after = as_vectors(observed=observed, counterfactual=counterfactual)
+    return float(np.abs(after - before).mean())
+
+
+def embedding_distance(observed: Any, counterfactual: Any) -> float:
+    """The mean distance that rows move, over the root mean square distance between two rows."""
+    before, after = as_array(observed), as_array(counterfactual)
+    if before.shape != after.shape:
+        raise ValueError(f"The embeddings differ in shape: {before.shape} and {after.shape}.")
+    typical = np.sqrt(2 * before.var(axis=0).sum())
+    return float(np.linalg.norm(after - before, axis=1).mean() / (typical or np.nan))
+
+
+def counterfactual_parity_difference(outcomes: Any, *, condition: Any = None) -> float:
+    """The largest gap in mean outcome between worlds, each with everyone in one group.
+
+    `outcomes` has a row for each world. With `condition`, it is the largest gap within any value
+    of that, such as the true label.
+    """
+    table = pd.DataFrame(as_array(outcomes).T.astype(float))
+    strata = np.zeros(len(table)) if condition is None else condition
+    means = table.groupby(as_vectors(outcomes=table[0], condition=strata)[1]).mean()
+    return float((means.max(axis=1) - means.min(axis=1)).max())
+
+
+def neighbor_r2(scores: Any, neighbor_means: Any) -> float:
+    """R² of scores on the neighbours' mean sensitive values, over the nodes that have any."""
+    (values,) = as_vectors(scores=scores)
+    means = as_array(neighbor_means).reshape(len(values), -1)
+    known = ~np.isnan(means).any(axis=1)
+    if known.sum() < 2 or not values[known].var():
+        return float("nan")
+    fitted = LinearRegression().fit(means[known], values[known])
+    return float(fitted.score(means[known], values[known]))

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..counterfactuals.changes import evaluator_for, outputs_of_each
+from ..counterfactuals.changes import answers_of_each, evaluator_for
 from ..graph import Graph
 from ..scm import SCM
 from ..scm.interventions import for_every_node, rows_of
@@ -39,9 +39,9 @@ def what_if_each(
     if not len(rows):
         raise ValueError("nodes is empty. Name at least one id.")
     do, task = for_every_node(do, graph, rows), model.task
-    before = evaluator_for(model, graph, hops).observed[rows]
+    before = evaluator_for(model, graph, hops).observed.outputs[rows]
     after = [
-        outputs_of_each(model, scm.world(graph, {}, seed=draw), do, rows, hops=hops)
+        answers_of_each(model, scm.world(graph, {}, seed=draw), do, rows, hops=hops).outputs
         for draw in seeds_of_draws(seed, draws)
     ]
     table = {

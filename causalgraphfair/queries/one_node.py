@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..common import Array, plain
-from ..counterfactuals.changes import evaluator_for, neighbors_of, outputs_in
+from ..counterfactuals.changes import answers_in, evaluator_for, neighbors_of
 from ..counterfactuals.each import NodeEvaluator
 from ..graph import Graph
 from ..graph.variants import distinct, entries_of
@@ -46,11 +46,13 @@ def what_if(
     focus = rows_of(graph, [node])
     requests = [(do or {}, focus), (neighbors or {}, neighbors_of(graph.topology, focus))]
     evaluator, task = evaluator_for(model, graph, hops), model.task
-    before = evaluator.observed[focus]
+    before = evaluator.observed.outputs[focus]
     worlds = [
         Variants.of(scm.world(graph, {}, seed=s), *requests) for s in seeds_of_draws(seed, draws)
     ]
-    outputs = np.concatenate([outputs_in(world, model, evaluator, focus) for world in worlds])
+    outputs = np.concatenate(
+        [answers_in(world, model, evaluator, focus).outputs for world in worlds]
+    )
     steps = [_steps(world, model, evaluator, focus) for world in worlds]
     scores = task.score(outputs)
     path = np.r_[task.score(before), np.mean(steps, axis=0), scores.mean()]
@@ -81,13 +83,13 @@ def _steps(world: Variants, model: Model, evaluator: NodeEvaluator, focus: Array
     own = replace(world, actions=actions, blocked=world.diagram.network_paths)
     edges_held = replace(world, actions=actions, blocked=((EDGES,),))
     return [
-        float(model.task.score(outputs_in(variants, model, evaluator, focus, alone))[0])
+        float(model.task.score(answers_in(variants, model, evaluator, focus, alone).outputs)[0])
         for variants, alone in ((own, True), (edges_held, False))
     ]
 
 
 def _changed_features(world: Variants, graph: Graph, focus: Array) -> pd.DataFrame:
-    rows = []
+    rows: list[tuple[Any, ...]] = []
     for name in graph.features:
         if (change := world.value(name)) is not None:
             column = world.observed.columns[name]
@@ -120,8 +122,8 @@ def _other_decisions(
     reached = distinct(np.r_[world.changed_keys(graph.features), world.rewiring.receivers, focus])
     for _ in range(max(evaluator.depth, 1)):  # a new tie's receiver is among them already
         reached = distinct(np.r_[reached, entries_of(graph.topology.outgoing, reached)[1]])
-    task, before = model.task, evaluator.observed[reached]
-    after = outputs_in(world, model, evaluator, reached)
+    task, before = model.task, evaluator.observed.outputs[reached]
+    after = answers_in(world, model, evaluator, reached).outputs
     flipped = task.flipped(before, after) & (reached != focus[0])
     decisions = {
         name: task.column.decode(task.decide(outputs[flipped]))

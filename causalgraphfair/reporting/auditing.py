@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..common import Array
-from ..counterfactuals import EVERYONE_CHANGED, CausalGenerator, ColumnFlip, scenarios, worlds
+from ..counterfactuals import CausalGenerator, worlds
 from ..graph import Graph
 from ..methods.counterfactual import DEFAULT_FLIP_BUDGET, check_budget
 from ..scm import SCM
@@ -15,9 +15,11 @@ from ..scm.rivals import Rivals, named_scms
 from ..training import Model
 from .comparison import Comparison
 from .findings import Evidence, assumptions, judge, reads_effects
+from .node_figures import node_figures
 from .observed_figures import group_figures, utility_figures
 from .realism import unexplained_gap
 from .report import Report
+from .sensitivity_figures import disturbed_graphs, sensitivity_figures
 from .world_figures import Tally
 
 _NODE_DRAWS = 20_000  # small test sets get more draws of the noise
@@ -68,7 +70,7 @@ def compare(
     graph.require_groups()
     scms = named_scms(scm, graph)
     rows, notes = _audited_rows(graph)
-    tallies = {name: Tally(m, rows, m.outputs(graph)[rows]) for name, m in models.items()}
+    tallies = {name: Tally(m, rows, m.answers(graph).take(rows)) for name, m in models.items()}
     draws = draws or int(np.clip(_NODE_DRAWS // len(rows), 1, _MAX_DRAWS))
     for name, rival in scms.items():
         has_error = any(isinstance(mechanism, Linear) for mechanism in rival.mechanisms.values())
@@ -77,9 +79,12 @@ def compare(
             for scenario, world in worlds(generator, graph, draws, seed, "audit"):
                 for tally in tallies.values():
                     tally.add(name, uncertain, scenario, world)
-    flipped = ColumnFlip().world(graph, scenarios(graph, seed)[EVERYONE_CHANGED])
+    disturbed = disturbed_graphs(graph, seed)
     return Comparison(
-        {n: _report(t, graph, scms, flipped, flip_budget, notes) for n, t in tallies.items()}
+        {
+            n: _report(t, graph, scms, disturbed, flip_budget, notes, seed)
+            for n, t in tallies.items()
+        }
     )
 
 
@@ -100,11 +105,12 @@ def _report(
     tally: Tally,
     graph: Graph,
     scms: dict[str, SCM],
-    flipped: Graph,
+    disturbed: dict[str, Graph],
     budget: float | None,
     notes: list[str],
+    seed: int,
 ) -> Report:
-    model, rows, outputs = tally.model, tally.rows, tally.outputs
+    model, rows, outputs = tally.model, tally.rows, tally.observed.outputs
     task, scm = model.task, scms[tally.worst_diagram]
     has_labels = task.column.name in graph.columns
     labels = task.labels(graph)[rows] if has_labels else np.full(len(rows), np.nan)
@@ -113,8 +119,13 @@ def _report(
     if len(by_group):
         flips = pd.Series(tally.by_node(), groups.index)
         by_group["flip_rate"] = flips.groupby([groups[name] for name in groups]).mean().to_numpy()
+    alone = node_figures(model, graph, scm, rows, seed)
     sections = {
-        "Counterfactual": tally.figures(flipped),
+        "Counterfactual": tally.figures(labels),
+        "One node at a time": alone.figures,
+        "Without a causal model": sensitivity_figures(
+            model, graph, rows, tally.observed, disturbed
+        ),
         "Utility": utility_figures(task, outputs, labels),
         "Group": gaps,
     }
@@ -134,8 +145,9 @@ def _report(
         by_group,
         tally.by_scenario(),
         tally.by_diagram(),
+        alone.most_affected,
         scm.diagram.lines(),
-        assumptions(model, graph, scm) + notes + reasons,
+        assumptions(model, graph, scm) + notes + alone.notes + reasons,
     )
 
 

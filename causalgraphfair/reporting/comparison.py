@@ -16,13 +16,14 @@ class Comparison:
         return pd.DataFrame({name: r.to_frame()["value"] for name, r in self.reports.items()})
 
     def __repr__(self) -> str:
-        shown: dict[str, dict[str, str]] = {}
-        for name, report in self.reports.items():
-            for figure in report.figures.values():
-                shown.setdefault(figure.label, {})[name] = figure.show()
-            shown.setdefault("Verdict", {})[name] = report.verdict
-        for figure in next(iter(self.reports.values())).figures.values():
-            shown[figure.label]["baseline"] = (
-                "" if pd.isna(figure.baseline) else figure.show(figure.baseline)
-            )
-        return pd.DataFrame(shown).T.fillna("").to_string(col_space=14)
+        figures = {key: f for report in self.reports.values() for key, f in report.figures.items()}
+        table = {
+            name: [
+                *(r.figures[key].show() if key in r.figures else "" for key in figures),
+                r.verdict,
+            ]
+            for name, r in self.reports.items()
+        }
+        baselines = ["" if pd.isna(f.baseline) else f.show(f.baseline) for f in figures.values()]
+        labels = [*(figure.label for figure in figures.values()), "Verdict"]
+        return pd.DataFrame(table | {"baseline": [*baselines, ""]}, labels).to_string(col_space=14)

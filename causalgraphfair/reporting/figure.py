@@ -3,6 +3,8 @@
 import math
 from dataclasses import dataclass
 
+EMBEDDING = "How far the embedding moves, as a share of the typical distance between two nodes."
+
 
 @dataclass(frozen=True)
 class Figure:

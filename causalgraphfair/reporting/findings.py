@@ -14,7 +14,8 @@ from ..training.task import REGRESSION_TOLERANCE, Classification
 from .figure import Figure
 
 DEGENERATE, FAIR, UNFAIR, UNTESTED = "degenerate", "within budget", "over budget", "untested"
-_GROUP_ALLOWANCE = 2  # budgets that one group's rate must clearly exceed
+# How many budgets the rate of one group, or of nodes changed alone, must clearly exceed.
+_GROUP_ALLOWANCE = 2
 CONTRADICTED = "contradicted"
 
 
@@ -52,6 +53,16 @@ def judge(evidence: Evidence, budget: float, who: str) -> tuple[str, list[str]]:
         verdict, sentences = (
             UNFAIR,
             [f"Not counterfactually fair: overall {measured}, but {harmed}."],
+        )
+    elif alone := [
+        figure
+        for name in ("self_flip_rate", "neighbor_flip_rate")
+        if (figure := figures.get(name)) and figure.low > _GROUP_ALLOWANCE * budget
+    ]:  # effects through a node and through its neighbours can cancel when all change at once
+        found = f"{alone[0].show()} change with the {alone[0].label.lower()}"
+        verdict, sentences = (
+            UNFAIR,
+            [f"Not counterfactually fair: {measured} at large, but {found}."],
         )
     elif not evidence.reads_effects:
         return UNTESTED, [

@@ -31,6 +31,7 @@ class Report:
     by_group: pd.DataFrame
     by_scenario: pd.DataFrame
     by_diagram: pd.DataFrame
+    most_affected: pd.DataFrame  # the nodes whose score moves most when they alone change
     diagram: list[str]  # of rivals, the one under which most decisions flip
     notes: list[str]
 
@@ -71,6 +72,7 @@ class Report:
             "by_group": _rows(self.by_group),
             "by_scenario": _rows(self.by_scenario),
             "by_diagram": _rows(self.by_diagram),
+            "most_affected": _rows(self.most_affected),
             "diagram": self.diagram,
             "notes": self.notes,
         }

@@ -1,7 +1,8 @@
-"""Figures that compare the observed graph with counterfactual worlds."""
+"""Figures that compare the observed graph with worlds in which many nodes change."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,10 +12,20 @@ from ..common import Array
 from ..counterfactuals import Scenario
 from ..graph import Graph
 from ..training import Model
+from ..training.network import Answers
 from ..training.task import Classification
-from .figure import Figure
+from .figure import EMBEDDING, Figure
 
-_MEASURES = ["flip_rate", "score_shift"]
+_MEASURES = ["flip_rate", "score_shift", "embedding_distance"]
+
+
+class _Entry(NamedTuple):
+    diagram: str
+    uncertain: bool
+    scenario: Scenario
+    flipped: Array
+    outcome: Array  # whether the decision is the favourable one, or the predicted number
+    measures: tuple[float, float, float]
 
 
 @dataclass(eq=False)
@@ -23,17 +34,22 @@ class Tally:
 
     model: Model
     rows: Array
-    outputs: Array
-    records: list[tuple[str, bool, str, str, float, float]] = field(default_factory=list)
-    flips: dict[tuple[str, str], list[Array]] = field(default_factory=dict)  # for each world
+    observed: Answers
+    entries: list[_Entry] = field(default_factory=list)
 
     def add(self, diagram: str, uncertain: bool, scenario: Scenario, world: Graph) -> None:
-        task, others = self.model.task, self.model.outputs(world)[self.rows]
-        flipped = task.flipped(self.outputs, others)
-        shift = np.abs(task.score(others) - task.score(self.outputs))
-        self.records.append((diagram, uncertain, *scenario, flipped.mean(), shift.mean()))
-        if not uncertain:
-            self.flips.setdefault((diagram, scenario.subject), []).append(flipped)
+        task, before, after = (
+            self.model.task,
+            self.observed,
+            self.model.answers(world).take(self.rows),
+        )
+        flipped, outcome = task.flipped(before.outputs, after.outputs), task.decide(after.outputs)
+        if isinstance(task, Classification):
+            outcome = outcome == task.favorable_code
+        shift = metrics.score_shift(task.score(before.outputs), task.score(after.outputs))
+        distance = metrics.embedding_distance(before.embedding, after.embedding)
+        measures = (flipped.mean(), shift, distance)
+        self.entries.append(_Entry(diagram, uncertain, scenario, flipped, outcome, measures))
 
     def by_diagram(self, uncertain: bool = False) -> pd.DataFrame:
         """Each for its worst subject."""
@@ -52,15 +68,17 @@ class Tally:
 
     def by_node(self) -> Array:
         """Each node's flip rate, for the worst diagram and subject."""
-        return max((np.mean(flips, axis=0) for flips in self.flips.values()), key=np.sum)
+        rates = (np.mean([e.flipped for e in entries], axis=0) for entries in self._by_subject())
+        return max(rates, key=np.sum)
 
-    def figures(self, column_flipped: Graph) -> list[Figure]:
-        table, task = self.by_scenario(), self.model.task
-        rate, shift = map(float, self.by_diagram().loc[self.worst_diagram])
+    def figures(self, labels: Array) -> list[Figure]:
+        flips, is_class = (
+            self.by_scenario()["flip_rate"],
+            isinstance(self.model.task, Classification),
+        )
+        rate, shift, distance = map(float, self.by_diagram().loc[self.worst_diagram])
         low, high = metrics.share_interval(rate, len(self.rows))
-        is_class = isinstance(task, Classification)
         score = "probability of the favourable label" if is_class else "prediction"
-        rewritten = self.model.outputs(column_flipped)[self.rows]
         return [
             Figure(
                 "graph_flip_rate",
@@ -75,34 +93,33 @@ class Tally:
             Figure(
                 "worst_flip_rate",
                 "  in the worst scenario",
-                float(table["flip_rate"].max()),
-                f"The scenario is: {table['flip_rate'].idxmax()}.",
+                float(flips.max()),
+                f"The scenario is: {flips.idxmax()}.",
                 is_share=True,
             ),
-            *self._ranges(),
+            *self._other_rates(),
             Figure(
-                "score_shift",
-                "Score shift",
-                shift,
-                f"How far the {score} moves in those worlds, on average.",
+                "score_shift", "  score shift", shift, f"How far the {score} moves, on average."
             ),
-            Figure(
-                "column_flip_rate",
-                "Column flip rate",
-                float(task.flipped(self.outputs, rewritten).mean()),
-                "Share of decisions that change when only the sensitive column is rewritten, for "
-                "everyone, and nothing follows.",
-                is_share=True,
-            ),
+            Figure("embedding_distance", "  embedding distance", distance, EMBEDDING),
+            *self._parities(labels, is_class),
         ]
 
     def _table(self, uncertain: bool) -> pd.DataFrame:
-        table = pd.DataFrame(
-            self.records, columns=["diagram", "uncertain", "scenario", "subject", *_MEASURES]
-        )
-        return table[table["uncertain"] == uncertain]
+        rows = [
+            (e.diagram, *e.scenario, *e.measures) for e in self.entries if e.uncertain == uncertain
+        ]
+        return pd.DataFrame(rows, columns=["diagram", "scenario", "subject", *_MEASURES])
 
-    def _ranges(self) -> Iterator[Figure]:
+    def _by_subject(self) -> list[list[_Entry]]:
+        """Under the worst diagram."""
+        worst, found = self.worst_diagram, dict[str, list[_Entry]]()
+        for entry in self.entries:
+            if entry.diagram == worst and not entry.uncertain:
+                found.setdefault(entry.scenario.subject, []).append(entry)
+        return list(found.values())
+
+    def _other_rates(self) -> Iterator[Figure]:
         if len(rates := self.by_diagram()["flip_rate"]) > 1:
             meaning = f"Under {rates.idxmin()}; the rate above is under {rates.idxmax()}."
             yield Figure("best_flip_rate", "  under the best diagram", rates.min(), meaning, True)
@@ -110,4 +127,37 @@ class Tally:
             meaning = "The same, when the SCM's linear effects are off by their sampling error."
             yield Figure(
                 "uncertain_flip_rate", "  with the SCM's error", rates.max(), meaning, True
+            )
+        gear = max(
+            np.mean([e.measures[0] for e in entries if e.scenario.is_uniform or e.scenario.is_mix])
+            for entries in self._by_subject()
+        )
+        meaning = "GEAR's δCF: the mean over everyone in each group, and the random mix."
+        yield Figure("delta_cf", "  as GEAR averages it", float(gear), meaning, True)
+
+    def _parities(self, labels: Array, is_class: bool) -> Iterator[Figure]:
+        by_group = []
+        for entries in self._by_subject():
+            names = dict.fromkeys(e.scenario for e in entries if e.scenario.is_uniform)
+            if names:
+                by_group.append(
+                    [
+                        np.mean([e.outcome for e in entries if e.scenario == name], axis=0)
+                        for name in names
+                    ]
+                )
+
+        def gap(condition: Array | None) -> float:
+            return max(
+                metrics.counterfactual_parity_difference(o, condition=condition) for o in by_group
+            )
+
+        meaning = "Largest gap in outcomes between worlds that put everyone in one group."
+        yield Figure(
+            "counterfactual_parity", "Counterfactual parity gap", gap(None), meaning, is_class
+        )
+        if is_class and not np.isnan(labels).all():
+            meaning = "The same, among the people who have any one label."
+            yield Figure(
+                "conditional_counterfactual_parity", "  given the label", gap(labels), meaning, True
             )

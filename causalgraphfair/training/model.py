@@ -5,14 +5,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import torch
 
 from .. import storage
 from ..common import Array
 from ..graph import Graph
 from ..nn import ENCODERS
 from ..scm.diagram import Diagram
-from .network import Network
+from .network import Answers, Network
 from .reader import Reader, View
 from .task import Classification, Task
 
@@ -59,8 +58,10 @@ class Model:
 
     def embed(self, graph: Graph) -> Array:
         """The encoder's vector for each node."""
-        with torch.no_grad():
-            return self.network.embed(self.view(graph)).cpu().numpy()
+        return self.answers(graph).embedding
+
+    def answers(self, graph: Graph) -> Answers:
+        return self.network.answers(self.view(graph))
 
     def outputs(self, graph: Graph) -> Array:
         """The network's raw outputs, which `task` interprets."""

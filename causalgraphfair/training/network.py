@@ -4,8 +4,9 @@ import contextlib
 import copy
 import inspect
 from collections.abc import Callable, Iterator
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -15,6 +16,18 @@ from .reader import View
 
 #: A name, a built-in encoder, a PyG module, or a function from the number of features to one.
 EncoderSpec: TypeAlias = str | nn.Module | Callable[[int], nn.Module]
+
+
+class Answers(NamedTuple):
+    outputs: Array
+    embedding: Array
+
+    def take(self, rows: Array) -> "Answers":
+        return Answers(self.outputs[rows], self.embedding[rows])
+
+    @classmethod
+    def joined(cls, parts: list["Answers"]) -> "Answers":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 class Network(nn.Module):
@@ -36,6 +49,13 @@ class Network(nn.Module):
     def read_out(self, embedding: Tensor, own: Tensor | None) -> Tensor:
         outputs = self.head(embedding)
         return outputs if self.own is None else outputs + self.own(own)
+
+    @torch.no_grad()
+    def answers(self, view: View) -> Answers:
+        return self.answers_from(self.embed(view), view.own)
+
+    def answers_from(self, embedding: Tensor, own: Tensor | None) -> Answers:
+        return Answers(self.read_out(embedding, own).cpu().numpy(), embedding.cpu().numpy())
 
     @torch.no_grad()
     def outputs(self, view: View) -> Array:

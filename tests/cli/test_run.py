@@ -26,6 +26,16 @@ def test_run_on_a_users_files(own_files, loans, tmp_path, capsys):
     )
     assert json.loads((folder / "report.json").read_text())["metrics"]["auc"] == report["auc"]
     assert "Counterfactually fair" in (folder / "report.html").read_text()
+    question = f"what-if {folder} --node 5 --do gender=male --add-edge 9 --draws 1 --plot a.png"
+    assert main(question.split()) == 0
+    model, scm = (cgf.load(folder / f"{name}.safetensors") for name in ("model", "scm"))
+    do = {"gender": "male", cgf.EDGES: cgf.EdgeChange(add=[(9, 5)])}
+    assert capsys.readouterr().out.strip() == str(
+        cgf.what_if(model, loans, scm, node=5, do=do, draws=1)
+    )
+    assert (tmp_path / "a.png").exists()
+    assert main(question.replace("--node 5", "--node nobody").split()) == 1
+    assert "'nobody'" in capsys.readouterr().err
     assert main([*own_files.split(), "--out", str(folder)]) == 1
     assert "--overwrite" in capsys.readouterr().err
 

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 import sklearn.metrics
 import torch
+import torch_geometric.nn
 
 import causalgraphfair as cgf
 from causalgraphfair.reporting.figure import Figure
@@ -66,7 +67,7 @@ def test_a_small_group_that_is_treated_badly_is_not_averaged_away():
         report["graph_flip_rate"]
     )
     table = pd.DataFrame({"size": [2000, 30], "flip_rate": [0.0, 0.3]}, ["most", "few"])
-    figures = report.figures | {"graph_flip_rate": Figure("", "", 0.005, "")}
+    figures = dict.fromkeys(["graph_flip_rate", "column_flip_rate"], Figure("", "", 0.005, ""))
     verdict, sentences = judge(Evidence(figures, table, False, True, None), 0.01, "rare")
     assert verdict == "over budget"
     assert "in the group few it is 30.00%" in sentences[0]
@@ -112,3 +113,39 @@ def test_missing_groups_are_counted_and_undefined_gaps_explained(tmp_path):
     page = report.to_html(tmp_path / "report.html")
     assert "<script>" not in page
     assert "&lt;script&gt;a" in page
+
+
+class NeighboursGroup(torch.nn.Module):
+    """Reads only the mean of the neighbours' first column."""
+
+    def __init__(self):
+        super().__init__()
+        self.mean = torch_geometric.nn.SimpleConv("mean")
+
+    def forward(self, x, edge_index):
+        return 10 * self.mean(x[:, :1], edge_index)
+
+
+def test_a_model_of_its_neighbours_group_flips_only_with_its_neighbours(loans):
+    share = loans.topology.adjacency @ loans.values["gender"] / np.maximum(loans.topology.degree, 1)
+    graph = cgf.Graph.from_pandas(
+        loans.nodes.assign(approved=share > 0.5), loans.edges, sensitive="gender", target="approved"
+    )
+    model = cgf.train(graph, method="plain", encoder=NeighboursGroup())
+    report = cgf.audit(model, graph, cgf.SCM({"schooling": ["gender"]}).fit(graph), draws=1)
+    assert report["self_flip_rate"] == 0
+    assert report["neighbor_flip_rate"] > 0.85
+    assert report["neighbor_r2"] > 0.7
+    assert report["counterfactual_parity"] > 0.95
+
+
+def test_figures_of_nodes_alone_are_those_of_what_if_each(loans, plain_model):
+    scm = cgf.SCM({"schooling": ["gender"], "income": ["gender", cgf.neighbors("gender")]}).fit(
+        loans
+    )
+    report = cgf.audit(plain_model, loans, scm, draws=1)
+    do = {"gender": lambda gender: "male" if gender == "female" else "female"}
+    each = cgf.what_if_each(plain_model, loans, scm, do=do, nodes=loans.ids[loans.mask("test")])
+    assert report["self_flip_rate"] == each["flips"].mean() > 0
+    largest = (each["after"] - each["before"]).abs().nlargest(10)
+    assert report.most_affected.index.tolist() == largest.index.tolist()

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+from ...common import Array
 from ..observed import Observed
 from ..variables import Variable
 
@@ -13,7 +14,7 @@ def flat_table(
     observed: Observed, variables: Iterable[Variable]
 ) -> tuple[pd.DataFrame, dict[Variable, list[str]]]:
     """The table, and each variable's columns in it: neighbours' shares take one per category."""
-    table, names = {}, {}
+    table, names = dict[str, Array](), {}
     for variable in variables:
         if isinstance(variable, str):
             parts = {variable: observed.columns[variable].decode(observed[variable])}

@@ -21,6 +21,11 @@ class EdgeMechanism(ABC):
 
     parents: Sequence[Variable] = ()
 
+    @property
+    def affordable_variants(self) -> int:
+        """How many nodes an audit can change one at a time, given what `rewire` costs."""
+        return 50
+
     def fit(self, inputs: Inputs, topology: Topology) -> Self:
         return self
 
@@ -37,7 +42,7 @@ class EdgeMechanism(ABC):
 
         This makes each variant's whole graph. Override it with something local where possible.
         """
-        size, lost, gained = topology.size, [], []
+        size, lost, gained = topology.size, list[Array](), list[Array]()
         for variant in distinct(keys // size):
             rows = np.flatnonzero(keys // size == variant)
             values = {parent: array.copy() for parent, array in before.values.items()}

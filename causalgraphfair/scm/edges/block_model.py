@@ -85,6 +85,10 @@ class BlockModel(RateMechanism):
         sent, received = self._reach(ends.block, ends.sends, ends.receives)
         return sent[ends.block], received[ends.block]
 
+    @property
+    def affordable_variants(self) -> int:
+        return 50 if self.keep_degrees else super().affordable_variants
+
     def rewire(
         self, before: Inputs, keys: Array, after: Inputs, topology: Topology, noise: Noise
     ) -> Rewiring:

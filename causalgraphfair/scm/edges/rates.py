@@ -45,6 +45,10 @@ class RateMechanism(EdgeMechanism):
     def exposure(self, ends: Ends) -> tuple[Array, Array]:
         """Each node's affinity to all nodes, summed: as a sender, and as a receiver."""
 
+    @property
+    def affordable_variants(self) -> int:
+        return 20_000
+
     def counterfactual(
         self, before: Inputs, after: Inputs, topology: Topology, noise: Noise
     ) -> Topology:

@@ -57,6 +57,10 @@ class Similarity(EdgeMechanism):
         keep |= topology.source == topology.target
         return topology.edit(keep, built.source, built.target)
 
+    @property
+    def affordable_variants(self) -> int:
+        return 1000
+
     def rewire(
         self, before: Inputs, keys: Array, after: Inputs, topology: Topology, noise: Noise
     ) -> Rewiring:

@@ -4,26 +4,47 @@ import numpy as np
 import pandas as pd
 
 import causalgraphfair as cgf
-from causalgraphfair.counterfactuals import scenarios
+from causalgraphfair.counterfactuals import GraphVAE, scenarios, worlds
 
 POPULATIONS = {"loans": cgf.datasets.loans_population, "gear": cgf.datasets.gear_population}
 
 
+def flip_rate(model: cgf.Model, graph: cgf.Graph, others: list[cgf.Graph]) -> float:
+    decisions = model.predict(graph)
+    return np.mean([(model.predict(world) != decisions)[graph.mask("test")] for world in others])
+
+
 def run(name: str, seed: int) -> pd.DataFrame:
     population = POPULATIONS[name](seed=seed)
-    graph, test = population.graph, population.graph.mask("test")
+    graph = population.graph
     scm = cgf.SCM(population.parents).fit(graph)
     truths = [population.counterfactual(do) for do in scenarios(graph, seed).values()]
     models = {
         method: cgf.train(graph, scm, method=method, seed=seed) for method in cgf.methods.names()
     }
     table = cgf.compare(models, graph, scm).to_frame().T
-    table["true_flip_rate"] = [
-        np.mean([model.predict(world)[test] != model.predict(graph)[test] for world in truths])
-        for model in models.values()
+    table["true_flip_rate"] = [flip_rate(model, graph, truths) for model in models.values()]
+    # What each method would itself report: NIFTY flips the column, and GEAR asks its own VAE.
+    claims = {
+        "nifty": table.loc["nifty", "column_flip_rate"],
+        "counterfactual": table.loc["counterfactual", "graph_flip_rate"],
+    }
+    own = [
+        w
+        for s, w in worlds(GraphVAE().fit(graph, seed=seed), graph, 1, seed, "claim")
+        if s.is_uniform or s.is_mix
     ]
+    claims["gear"] = flip_rate(models["gear"], graph, own)
+    table["claimed"] = pd.Series(claims)
     return table[
-        ["auc", "column_flip_rate", "graph_flip_rate", "uncertain_flip_rate", "true_flip_rate"]
+        [
+            "auc",
+            "claimed",
+            "column_flip_rate",
+            "graph_flip_rate",
+            "uncertain_flip_rate",
+            "true_flip_rate",
+        ]
     ]
 
 

@@ -9,6 +9,7 @@ import torch
 
 from ..common import Array
 from ..graph import Graph, Topology
+from ..graph.subgraphs import focus_keys
 from ..graph.variants import Overrides, Rewiring
 from ..scm.variables import Neighbors, Variable
 from ..scm.variants import Variants
@@ -70,7 +71,7 @@ def answers_of_each(
     """Each node's output when `do` is applied to it alone, or to its neighbours alone."""
     evaluator, found = evaluator_for(model, world.observed.graph, hops), []
     for part in evaluator.batches(rows):
-        focus = np.arange(len(rows[part])) * evaluator.topology.size + rows[part]
+        focus = focus_keys(evaluator.topology, rows[part])
         keys = neighbors_of(evaluator.topology, focus) if of_neighbors else focus
         found.append(answers_in(Variants.of(world, (do, keys)), model, evaluator, focus))
     return Answers.joined(found)

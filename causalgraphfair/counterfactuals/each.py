@@ -10,10 +10,10 @@ import torch
 from torch import Tensor
 
 from ..common import Array
-from ..graph import Topology
-from ..graph.variants import Overrides, Rewiring, distinct
+from ..graph.subgraphs import Subgraphs, focus_keys
+from ..graph.variants import Overrides, Rewiring
 from ..nn import MLP, Encoder, Messages
-from ..nn.blocks import Blocks
+from ..nn.blocks import Blocks, Centered
 from ..training import Network, View
 from ..training.network import Answers
 
@@ -40,6 +40,11 @@ class NodeEvaluator:
     hops: int | None = None
 
     def __post_init__(self) -> None:
+        if isinstance(self.view.messages, Centered):
+            raise NotLocalError(
+                "This model ranks the whole graph to choose each node's subgraph, so no local "
+                "answer is exact. Use model.predict on scm.counterfactual(graph, do, nodes=[node])."
+            )
         self.topology = self.view.messages.topology
         encoder = self.network.encoder
         if isinstance(encoder, Encoder):
@@ -80,7 +85,7 @@ class NodeEvaluator:
         everyone, x = np.arange(size), other.x.cpu().numpy()
         for part in self.batches(everyone):
             nodes = everyone[part]
-            changed = Overrides(np.arange(len(nodes)) * size + nodes, x[part])
+            changed = Overrides(focus_keys(self.topology, nodes), x[part])
             own = None if other.own is None else other.own[part]
             found.append(self.answers(changed.keys, changed, unchanged, own).outputs)
         return np.concatenate(found)
@@ -88,18 +93,11 @@ class NodeEvaluator:
     def _on_subgraphs(
         self, focus: Array, changed: Overrides, rewiring: Rewiring, hops: int
     ) -> Tensor:
-        keys, inner = focus, focus[:0]
-        counts, senders = rewiring.incoming(inner)
-        for _ in range(hops):
-            inner = keys
-            counts, senders = rewiring.incoming(inner)
-            keys = distinct(np.r_[inner, senders])
-        receivers = np.repeat(np.searchsorted(keys, inner), counts)
-        union = Topology(len(keys), np.searchsorted(keys, senders), receivers, directed=True)
+        keys, union, centers = Subgraphs.by_hops(rewiring, focus, hops, induced=False)
         device = self.view.x.device
         x = torch.from_numpy(changed.at(keys, self.view.x.cpu().numpy())).to(device)
         embedding = self.network.encoder(x, Messages(union, device))
-        return embedding[torch.from_numpy(np.searchsorted(keys, focus)).to(device)]
+        return embedding[torch.from_numpy(centers).to(device)]
 
     @torch.no_grad()
     def _verified_hops(self) -> int:

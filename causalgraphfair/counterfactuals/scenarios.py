@@ -11,7 +11,7 @@ from ..scm.noise import Noise, derive_seed
 from .generators import Generator
 
 EVERYONE_CHANGED = "everyone changed"
-_RANDOM_MIX = "random mix"
+RANDOM_MIX = "random mix"
 _MAX_UNIFORM_WORLDS = 8
 _ENDS = (0.1, 0.9)
 
@@ -32,7 +32,7 @@ class Scenario(NamedTuple):
 
     @property
     def is_mix(self) -> bool:
-        return self.name.startswith(_RANDOM_MIX)
+        return self.name.startswith(RANDOM_MIX)
 
 
 def scenarios(graph: Graph, seed: int) -> dict[str, dict[str, Array]]:
@@ -55,8 +55,8 @@ def scenarios(graph: Graph, seed: int) -> dict[str, dict[str, Array]]:
         mixed[name] = _where_known(column, values, drawn)
         if len(graph.sensitive) > 1:
             found[f"everyone's {name} changed"] = {name: changed[name]}
-            found[f"{_RANDOM_MIX} of {name}"] = {name: mixed[name]}
-    return found | {EVERYONE_CHANGED: changed, _RANDOM_MIX: mixed}
+            found[f"{RANDOM_MIX} of {name}"] = {name: mixed[name]}
+    return found | {EVERYONE_CHANGED: changed, RANDOM_MIX: mixed}
 
 
 def worlds(

@@ -41,10 +41,16 @@ class Topology:
         return self.sorted_keys.take(np.searchsorted(self.sorted_keys, keys), mode="clip") == keys
 
     def edit(self, keep: Array, source: Array, target: Array) -> "Topology":
-        """The edges where `keep` holds, then the given pairs that were no edge before."""
+        """The edges where `keep` holds, and the given pairs."""
         keys = np.sort(self.keys_of(source, target))
         keys = keys[np.diff(keys, prepend=-1) > 0]
-        source, target = np.divmod(keys[~self.contains(keys)], self.size)
+        is_old = self.contains(keys)
+        if is_old.any() and not keep.all():
+            keep = keep.copy()
+            keep[~keep] = np.isin(
+                self.keys_of(self.source[~keep], self.target[~keep]), keys[is_old]
+            )
+        source, target = np.divmod(keys[~is_old], self.size)
         if keep.all() and not len(source):
             return self
         source, target = np.r_[self.source[keep], source], np.r_[self.target[keep], target]

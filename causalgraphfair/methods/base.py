@@ -1,11 +1,12 @@
 """What a method may decide."""
 
+import contextlib
 from dataclasses import KW_ONLY, dataclass
 from typing import ClassVar
 
 from ..graph import Features, Graph
 from ..scm import SCM
-from ..training import Objective, Problem, Reader, Schedule
+from ..training import Network, Objective, Problem, Reader, Schedule
 
 
 @dataclass
@@ -13,7 +14,7 @@ class Method:
     """Override what makes the method differ from plain training."""
 
     name: ClassVar[str] = "custom"
-    uses_scm: ClassVar[bool] = False
+    uses_scm = False
 
     _: KW_ONLY
     schedule: Schedule = Schedule()  # noqa: RUF009
@@ -22,5 +23,9 @@ class Method:
         """What the model reads of a graph."""
         return Reader(Features.fit(graph, graph.features))
 
-    def objective(self, problem: Problem) -> Objective:
+    def objective(self, problem: Problem, network: Network) -> Objective:
         return Objective(problem)
+
+    def constraints(self, network: Network) -> contextlib.AbstractContextManager[None]:
+        """What holds of the network while it trains."""
+        return contextlib.nullcontext()

@@ -67,7 +67,7 @@ class Counterfactual(Method):
         # An encoder would need far more nodes to learn to undo curved effects to within 1%.
         return Reader(Features.fit(graph, graph.features), Residuals.of(scms, graph))
 
-    def objective(self, problem: Problem) -> Objective:
+    def objective(self, problem: Problem, network: Network) -> Objective:
         return Consistency(problem, self.flip_budget)
 
 

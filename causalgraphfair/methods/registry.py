@@ -3,9 +3,13 @@
 from ..common import unknown
 from .base import Method
 from .counterfactual import Counterfactual
+from .gear import Gear
+from .nifty import Nifty
 from .plain import Plain, Unaware
 
-_METHODS: dict[str, type[Method]] = {kind.name: kind for kind in (Counterfactual, Plain, Unaware)}
+_METHODS: dict[str, type[Method]] = {
+    kind.name: kind for kind in (Counterfactual, Plain, Unaware, Nifty, Gear)
+}
 
 
 def names() -> list[str]:

@@ -48,8 +48,9 @@ def train(
     with seeded(seed, where):
         built = build_encoder(encoder, reader.features.width)
         network = Network(*built, task.width, reader.own_width).to(where)
-        objective = chosen.objective(problem).to(where)
-        kept, history = fit(network, objective, chosen.schedule, epochs, progress)
+        objective = chosen.objective(problem, network).to(where)
+        with chosen.constraints(network):
+            kept, history = fit(network, objective, chosen.schedule, epochs, progress)
     if shortfall := objective.shortfall(kept):
         warnings.warn(shortfall, stacklevel=2)
     diagrams = [scm.diagram for scm in scms]

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from ..common import Array
+from ..graph import Topology
 from ..graph.variants import Overrides, Rewiring, distinct, find
 from .messages import Messages
 from .sparse import SparseOperator
@@ -106,11 +107,11 @@ class Blocks(Messages):
             for below, receivers in zip(levels, levels[1:], strict=False)  # noqa: RUF007
         ]
 
-    def at(self, layer: int) -> Messages:
-        return self.blocks[layer]
+    def at(self, layers_left: int) -> Messages:
+        return self.blocks[-1 - layers_left]
 
-    def final(self, layer: int, x: Tensor) -> Tensor:
-        rows = np.searchsorted(self.blocks[layer].receivers, self.focus)
+    def final(self, layers_left: int, x: Tensor) -> Tensor:
+        rows = np.searchsorted(self.blocks[-1 - layers_left].receivers, self.focus)
         return x.index_select(0, torch.from_numpy(rows).to(self.device))
 
     @staticmethod
@@ -119,3 +120,20 @@ class Blocks(Messages):
         if len(receivers) * (1 + len(rewiring.topology) / size) > size:
             return np.arange(size)
         return distinct(rewiring.incoming(receivers, looped=True)[1] % size)
+
+
+class Centered(Messages):
+    """Only some nodes' outputs are wanted, so the last layer computes no others."""
+
+    def __init__(self, topology: Topology, centers: Array, x: Tensor) -> None:
+        super().__init__(topology, x.device, constant=x)
+        self.centers = torch.from_numpy(centers).to(x.device)
+        self.last = Block(
+            Rewiring(topology), centers, np.arange(topology.size), np.asarray, x.device
+        )
+
+    def at(self, layers_left: int) -> Messages:
+        return self if layers_left else self.last
+
+    def final(self, layers_left: int, x: Tensor) -> Tensor:
+        return x.index_select(0, self.centers) if layers_left else x

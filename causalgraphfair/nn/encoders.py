@@ -31,10 +31,10 @@ class Encoder(nn.Module):
 
     def forward(self, x: Tensor, messages: Messages) -> Tensor:
         outputs = []
-        for layer, conv in enumerate(self.convs):
-            x = nn.functional.elu_(conv(x, messages.at(layer)))
-            outputs.append(messages.final(layer, x))
-        return self.combine(outputs)
+        for conv, layers_left in zip(self.convs, reversed(range(self.depth)), strict=True):
+            x = nn.functional.elu_(conv(x, messages.at(layers_left)))
+            outputs.append((layers_left, x))
+        return self.combine([messages.final(*output) for output in outputs])
 
     def combine(self, outputs: list[Tensor]) -> Tensor:
         return outputs[-1]
@@ -82,7 +82,7 @@ class PyGEncoder(nn.Module):
 
     def forward(self, x: Tensor, messages: Messages) -> Tensor:
         output = self.module(x, messages.edge_index) if self.reads_edges else self.module(x)
-        return output.reshape(len(x), -1)
+        return messages.final(1, output.reshape(len(x), -1))
 
 
 ENCODERS: dict[str, type[Encoder]] = {

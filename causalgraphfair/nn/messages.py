@@ -24,11 +24,11 @@ class Messages:
         self.topology, self.device, self.constant = topology, device, constant
         self._kept: dict[str, Tensor] = {}
 
-    def at(self, layer: int) -> "Messages":
-        """What one layer reads. On a whole graph, all layers read the same."""
+    def at(self, layers_left: int) -> "Messages":
+        """What a layer reads, with so many after it. On a whole graph, all layers read the same."""
         return self
 
-    def final(self, layer: int, x: Tensor) -> Tensor:
+    def final(self, layers_left: int, x: Tensor) -> Tensor:
         """Of a layer's output, the rows of the nodes that the last layer is about."""
         return x
 

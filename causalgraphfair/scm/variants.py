@@ -119,6 +119,8 @@ def _set_column(observed: Observed, name: str, value: Any, keys: Array) -> Actio
     setting = Setting(value, observed.graph, observed.columns[name])
 
     def act(natural: Overrides | None) -> Overrides | None:
+        if not len(keys):
+            return natural
         wanted = setting.values(_at(natural, keys, observed[name]), keys % len(observed.graph))
         touched = keys if natural is None else distinct(np.r_[keys, natural.keys])
         values = _at(natural, touched, observed[name])

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import torch
+from torch import nn
 from tqdm.auto import tqdm
 
-from .network import Network
-from .objective import Assessment, Objective
+from .objective import Assessment, Goal
 
 _OWN_PRIOR = 10.0  # of the straight path from a node's features to the head
 _PRIOR_GROWTH = 3
@@ -40,8 +40,8 @@ class Schedule:
 
 
 def fit(
-    network: Network,
-    objective: Objective,
+    network: nn.Module,
+    objective: Goal,
     schedule: Schedule,
     epochs: int | None,
     progress: bool | None,
@@ -50,7 +50,7 @@ def fit(
     optimizer = _Optimizer(network, objective, schedule)
     averaged = copy.deepcopy(network).eval()
     network.train()
-    best, state, history = Assessment(-math.inf, -1), {}, list[dict[str, float]]()
+    best, state, history = Assessment(-math.inf, -1), averaged, list[dict[str, float]]()
     last_gain, gain_mark = 0, best.standing
     last = epochs or schedule.max_epochs
     hidden = None if progress is None else not progress
@@ -69,12 +69,12 @@ def fit(
             optimizer.watch(history)
             bar.set_postfix(found.figures, refresh=False)
             if found.standing > best.standing:
-                best, state = found, copy.deepcopy(averaged.state_dict())
+                best, state = found, copy.deepcopy(averaged)
             if (found.rank, found.merit - schedule.min_gain) > gain_mark:
                 last_gain, gain_mark = epoch, found.standing
             if epochs is None and found.settled and epoch - last_gain >= schedule.patience:
                 break
-    network.load_state_dict(state)
+    _follow(network, state, share=1)
     network.eval()
     return best, history
 
@@ -82,9 +82,9 @@ def fit(
 class _Optimizer:
     """Adam, with the schedule's learning rate and weight decay."""
 
-    def __init__(self, network: Network, objective: Objective, schedule: Schedule) -> None:
-        self.schedule, self.labels = schedule, len(objective.problem.train)
-        own = set() if network.own is None else {network.own.weight}
+    def __init__(self, network: nn.Module, objective: Goal, schedule: Schedule) -> None:
+        self.schedule, self.labels = schedule, objective.examples
+        own = {weight for name, weight in network.named_parameters() if name == "own.weight"}
         rest = [p for p in (*network.parameters(), *objective.parameters()) if p not in own]
         groups: list[dict[str, Any]] = [
             {
@@ -114,7 +114,7 @@ class _Optimizer:
 
 
 @torch.no_grad()
-def _follow(averaged: Network, network: Network, share: float) -> None:
+def _follow(averaged: nn.Module, network: nn.Module, share: float) -> None:
     for slow, fast in zip(averaged.parameters(), network.parameters(), strict=True):
         slow.lerp_(fast, share)
     for slow_buffer, buffer in zip(averaged.buffers(), network.buffers(), strict=True):

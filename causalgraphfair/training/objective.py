@@ -1,6 +1,8 @@
 """What the loop minimises, and how it judges a checkpoint. Methods extend `Objective`."""
 
-from dataclasses import dataclass, field
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import torch
@@ -65,11 +67,25 @@ class Assessment:
         return self.rank, self.merit
 
 
-class Objective(nn.Module):
-    """The label loss. Parameters that a subclass holds are trained along with the network."""
+class Goal(nn.Module, ABC):
+    """Anything that the loop can train. Parameters that it holds are trained with the network."""
+
+    def __init__(self, examples: int) -> None:
+        super().__init__()
+        self.examples = examples
+
+    @abstractmethod
+    def loss(self, network: Any, epoch: int) -> Tensor: ...
+
+    @abstractmethod
+    def assess(self, network: Any) -> Assessment: ...
+
+
+class Objective(Goal):
+    """The label loss."""
 
     def __init__(self, problem: Problem) -> None:
-        super().__init__()
+        super().__init__(len(problem.train))
         self.problem = problem
         self.train_rows = problem.tensor(problem.train)
         self.train_labels = problem.tensor(problem.labels[problem.train])
@@ -103,6 +119,10 @@ class Objective(nn.Module):
         merit -= _PRICE_OF_SAMENESS * float(np.clip(2 - variety, 0, 1))
         rank = DEGENERATE if variety < 1 else SOUND
         return Assessment(merit, rank, {"utility": utility, "loss": loss, "train_loss": train_loss})
+
+    def assess_by_loss(self, network: Network, loss: Tensor) -> Assessment:
+        """For methods that keep the checkpoint with their own least validation loss."""
+        return replace(self.assess_utility(network.outputs(self.problem.view)), merit=-float(loss))
 
     def shortfall(self, kept: Assessment) -> str | None:
         """What to warn of, if the checkpoint that was kept breaks the method's promise."""

@@ -3,12 +3,16 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from ..common import Array
-from ..graph import Features, Graph
+from ..graph import Features, Graph, Topology
+from ..graph.subgraphs import Subgraphs, focus_keys, ranked_keys
+from ..graph.variants import Rewiring
 from ..nn import Messages
+from ..nn.blocks import Centered
 from ..scm.residuals import Residuals
 from ..storage import saveable
 
@@ -19,6 +23,19 @@ class View:
     messages: Messages
     own: Tensor | None = None  # what the head reads besides the embedding
 
+    @classmethod
+    def of_subgraphs(cls, parts: list[tuple[Subgraphs, Array]], device: torch.device) -> "View":
+        """Subgraphs with their features, as one graph whose outputs are those of the centres."""
+        starts = np.cumsum([0, *(len(x) for _, x in parts)])
+        source, target, centers = (
+            np.concatenate([array + start for array, start in zip(arrays, starts, strict=False)])
+            for arrays in zip(
+                *((p.union.source, p.union.target, p.centers) for p, _ in parts), strict=True
+            )
+        )
+        x = torch.from_numpy(np.concatenate([x for _, x in parts])).to(device)
+        return cls(x, Centered(Topology(len(x), source, target, directed=True), centers, x))
+
 
 @saveable
 @dataclass(frozen=True, eq=False)
@@ -27,6 +44,7 @@ class Reader:
 
     features: Features
     residuals: Residuals | None = None
+    top_k: int | None = None  # if set, each node is read in its own subgraph of this size
 
     @property
     def own_width(self) -> int:
@@ -34,6 +52,13 @@ class Reader:
 
     def view(self, graph: Graph, device: torch.device, among: Graph | None = None) -> View:
         """With `among`, the head sees each node as if its neighbours were that graph's."""
+        if self.top_k is not None:
+            topology, nodes = graph.topology, np.arange(len(graph))
+            keys, focus = ranked_keys(topology, nodes, self.top_k), focus_keys(topology, nodes)
+            found = Subgraphs.among(Rewiring(topology), keys, focus, keys)
+            return View.of_subgraphs(
+                [(found, self.features.transform(graph)[keys % len(graph)])], device
+            )
         x, own = torch.from_numpy(self.features.transform(graph)).to(device), None
         if self.residuals is not None:
             own = self.own(x, self.residuals.transform(graph, among or graph))

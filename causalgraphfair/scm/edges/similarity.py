@@ -53,13 +53,7 @@ class Similarity(EdgeMechanism):
             return topology
         self._require_rule(before, topology)
         built = self.build(after, topology.directed)
-        keep = built.contains(topology.keys_of(topology.source, topology.target))
-        keep |= topology.source == topology.target
-        return topology.edit(keep, built.source, built.target)
-
-    @property
-    def affordable_variants(self) -> int:
-        return 1000
+        return topology.edit(topology.source == topology.target, built.source, built.target)
 
     def rewire(
         self, before: Inputs, keys: Array, after: Inputs, topology: Topology, noise: Noise

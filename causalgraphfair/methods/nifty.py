@@ -1,0 +1,94 @@
+"""NIFTY (Agarwal, Lakkaraju and Zitnik 2021): agree between a noisy view and a flipped one."""
+
+import contextlib
+from collections.abc import Iterator
+from dataclasses import KW_ONLY, dataclass
+
+import torch
+from torch import Tensor, nn
+from torch.nn.utils import parametrizations, parametrize
+
+from ..common import Array
+from ..counterfactuals import EVERYONE_CHANGED, ColumnFlip, scenarios
+from ..scm.noise import derive_seed
+from ..training import Assessment, Network, Objective, Problem, Schedule, View
+from .base import Method
+
+_VIEWS = 16
+
+
+@dataclass
+class Nifty(Method):
+    """Siamese agreement with a stop-gradient, on spectrally normalised layers.
+
+    Unlike the paper's code, it cycles through a pool of views, perturbs only numeric columns, and
+    takes one step on the sum of the two losses.
+
+    Args:
+        agreement: The weight of agreement; the label loss has the rest of 1.
+    """
+
+    name = "nifty"
+
+    agreement: float = 0.6
+    feature_rate: float = 0.1
+    edge_rate: float = 0.001
+    _: KW_ONLY
+    schedule: Schedule = Schedule(prior=0.01, max_prior=0.01)  # noqa: RUF009
+
+    def objective(self, problem: Problem, network: Network) -> Objective:
+        return Agreement(problem, self, network.head.in_features)
+
+    @contextlib.contextmanager
+    def constraints(self, network: Network) -> Iterator[None]:
+        layers = _normalize_spectra(network)
+        yield
+        for layer in layers:  # leaves the normalised weights, which predict and save like any
+            parametrize.remove_parametrizations(layer, "weight")
+
+
+class Agreement(Objective):
+    def __init__(self, problem: Problem, method: Nifty, width: int) -> None:
+        super().__init__(problem)
+        graph, generator = problem.graph, ColumnFlip(method.feature_rate, method.edge_rate)
+        self.weight, self.pairs = method.agreement, []
+        for index in range(1 + _VIEWS):  # the first pair is for validation
+            first, second = (derive_seed("nifty", problem.seed, index, side) for side in (0, 1))
+            noisy = generator.world(graph, {}, seed=first)
+            flipped = generator.world(
+                graph, scenarios(graph, second)[EVERYONE_CHANGED], seed=second
+            )
+            self.pairs.append((problem.view_of(noisy), problem.view_of(flipped)))
+        self.project = nn.Sequential(*_two_layers(width), nn.BatchNorm1d(width))
+        self.predict = nn.Sequential(*_two_layers(width))
+        _normalize_spectra(self)
+
+    def loss(self, network: Network, epoch: int) -> Tensor:
+        return self._loss(network, self.pairs[1 + epoch % _VIEWS], self.problem.train)
+
+    @torch.no_grad()
+    def assess(self, network: Network) -> Assessment:
+        loss = self.eval()._loss(network, self.pairs[0], self.problem.val)
+        self.train()
+        return self.assess_by_loss(network, loss)
+
+    def _loss(self, network: Network, views: tuple[View, View], rows: Array) -> Tensor:
+        problem = self.problem
+        index, labels = problem.tensor(rows), problem.tensor(problem.labels[rows])
+        embeddings = [network.embed(view).index_select(0, index) for view in views]
+        first, second = map(self.project, embeddings)
+        forth, back = (
+            nn.functional.cosine_similarity(self.predict(one), other.detach()).mean()
+            for one, other in ((first, second), (second, first))
+        )
+        noisy, flipped = (problem.task.loss(network.read_out(e, None), labels) for e in embeddings)
+        return (1 - self.weight) * (noisy + flipped) - self.weight * (forth + back) / 2
+
+
+def _two_layers(width: int) -> list[nn.Module]:
+    return [nn.Linear(width, width), nn.BatchNorm1d(width), nn.ReLU(), nn.Linear(width, width)]
+
+
+def _normalize_spectra(module: nn.Module) -> list[nn.Module]:
+    layers = [m for m in module.modules() if getattr(getattr(m, "weight", None), "ndim", 0) == 2]
+    return [parametrizations.spectral_norm(layer) for layer in layers]

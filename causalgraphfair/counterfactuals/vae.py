@@ -16,6 +16,7 @@ from ..scm.edges.rates import proper_edges
 from ..scm.fitting import Mechanisms
 from ..scm.mechanisms.support import Support
 from ..scm.noise import Noise
+from ..scm.variables import Variable
 from ..scm.world import World
 from ..training import Assessment, Schedule, fit
 from ..training.network import resolve_device, seeded
@@ -62,10 +63,8 @@ class GraphVAE(Generator):
                 progress,
             )
         self.network.cpu()
-        decoder, parents = (
-            Decoder(self.network, self.sensitive, _LATENTS),
-            (*graph.sensitive, _LATENTS),
-        )
+        decoder = Decoder(self.network, self.sensitive, _LATENTS)
+        parents: tuple[Variable, ...] = (*graph.sensitive, _LATENTS)
         self.mechanisms: Mechanisms = {EDGES: DecodedEdges(parents, decoder)}
         start = 0
         for column, scaler in self.features.scalers.items():

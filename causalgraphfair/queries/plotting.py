@@ -25,7 +25,7 @@ def plot_neighborhoods(table: pd.DataFrame, titles: Sequence[str]) -> Figure:
     codes, names = groups.factorize(sort=True)
     palette = colormaps["tab10"]
     colours = np.where(codes[:, None] < 0, 1.0, palette(codes % _MAX_GROUPS)).reshape(2, -1, 4)
-    figure = Figure((9, 5), layout="constrained")
+    figure = Figure((9, 5.4), layout="constrained")
     panels = zip(figure.subplots(1, 2), titles, ("tied_before", "tied_after"), colours, strict=True)
     for axes, title, tied, colour in panels:
         shown, both = (

@@ -43,8 +43,7 @@ class Neighbors:
         """The summary, from sums of `terms`. The mean of no neighbours is missing."""
         if self.how in ("sum", "count"):
             return sums[:, :-1]
-        with np.errstate(invalid="ignore"):
-            return sums[:, :-1] / sums[:, -1:]
+        return sums[:, :-1] / np.where(sums[:, -1:] > 0, sums[:, -1:], np.nan)
 
     def summarize(self, column: Column, values: Array, topology: Topology) -> Array:
         return self.from_sums(topology.adjacency @ self.terms(column, values))

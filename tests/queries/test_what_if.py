@@ -96,6 +96,17 @@ def test_changing_the_neighbours_equals_the_whole_graph(row, seed, directed):
     assert answer.through["own_features"] == pytest.approx(0, abs=1e-6)
 
 
+def test_a_node_that_loses_all_its_changed_neighbours_has_no_mean_of_them():
+    graph, _ = fitted()
+    scm = cgf.SCM({"score": [cgf.neighbors("age")]}).fit(graph)
+    model, node = trained("sage"), graph.ids[100]
+    around = graph.ids[graph.topology.adjacency[[100]].indices]
+    cut = {cgf.EDGES: cgf.EdgeChange(remove=[(node, other) for other in around])}
+    answer = cgf.what_if(model, graph, scm, node=node, do=cut, neighbors={"age": 0.1}, draws=1)
+    world = scm.counterfactual(graph, cut | {"age": 0.1}, nodes=around)
+    assert answer.after == pytest.approx(model.predict_proba(world)[100, 1], abs=1e-5)
+
+
 def test_the_similarity_rule_is_followed_node_by_node(public_data):
     graph = cgf.datasets.german()
     scm, model = (

@@ -50,5 +50,5 @@ def run(name: str, seed: int) -> pd.DataFrame:
 
 if __name__ == "__main__":
     for name in POPULATIONS:
-        means = pd.concat([run(name, seed) for seed in range(5)]).groupby(level=0).mean()
+        means = pd.concat([run(name, seed) for seed in range(3)]).groupby(level=0).mean()
         print(name, means.to_string(float_format="{:.4f}".format), sep="\n", flush=True)

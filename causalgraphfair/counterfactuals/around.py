@@ -56,7 +56,7 @@ def subgraphs(
     if not len(rows) or hops < 0 or (top_k is not None and top_k < 1):
         raise ValueError("Subgraphs need at least one node, hops from 0 and top_k from 1.")
     do = scenarios(graph, seed)[EVERYONE_CHANGED] if do is None else do
-    do = for_every_node(do, graph, np.arange(len(graph)))
+    do = for_every_node(do, graph, rows if change == "self" else np.arange(len(graph)))
     features = Features.fit(graph, graph.features) if model is None else model.reader.features
     generator = CausalGenerator(generator) if isinstance(generator, SCM) else generator
     found, x = changed_subgraphs(graph, generator, features, rows, change, do, hops, top_k, seed)

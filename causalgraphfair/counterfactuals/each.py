@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from ..common import Array
+from ..graph import Topology
 from ..graph.subgraphs import Subgraphs, focus_keys
 from ..graph.variants import Overrides, Rewiring
 from ..nn import MLP, Encoder, Messages
@@ -20,6 +21,7 @@ from ..training.network import Answers
 _MESSAGES_PER_BATCH = 1_000_000
 _MAX_HOPS = 6
 _PROBES = 24
+_PROBE_SIZE = 100
 
 
 class NotLocalError(ValueError):
@@ -76,7 +78,7 @@ class NodeEvaluator:
             blocks = Blocks(self.view.x, changed, rewiring, focus, network.encoder.depth)
             embedding = network.encoder(blocks.x, blocks)
         else:
-            embedding = self._on_subgraphs(focus, changed, rewiring, self.depth)
+            embedding = self._on_subgraphs(self.view, focus, changed, rewiring, self.depth)
         return network.answers_from(embedding, own)
 
     def with_own_rows_of(self, other: View) -> Array:
@@ -90,28 +92,13 @@ class NodeEvaluator:
             found.append(self.answers(changed.keys, changed, unchanged, own).outputs)
         return np.concatenate(found)
 
-    def _on_subgraphs(
-        self, focus: Array, changed: Overrides, rewiring: Rewiring, hops: int
-    ) -> Tensor:
-        keys, union, centers = Subgraphs.by_hops(rewiring, focus, hops, induced=False)
-        device = self.view.x.device
-        x = torch.from_numpy(changed.at(keys, self.view.x.cpu().numpy())).to(device)
-        embedding = self.network.encoder(x, Messages(union, device))
-        return embedding[torch.from_numpy(centers).to(device)]
-
     @torch.no_grad()
     def _verified_hops(self) -> int:
-        size, degree = self.topology.size, self.topology.degree
-        # Nodes of every degree, since a depth that is too small may not show at an isolated one.
-        nodes = np.argsort(degree, kind="stable")[np.linspace(0, size - 1, _PROBES).astype(int)]
-        expected = self.network.embed(self.view)[nodes]
-        nothing = Overrides(nodes[:0], self.view.x[:0].cpu().numpy())
+        # The observed graph may be too sparse, or too tight, to show how far the module looks.
+        views = (_probe(self.view), self.view)
+        expected = [self.network.embed(view) for view in views]
         for hops in range(_MAX_HOPS + 1) if self.hops is None else [self.hops]:
-            found = (
-                self._on_subgraphs(np.array([node]), nothing, Rewiring(self.topology), hops)[0]
-                for node in nodes[::-1]
-            )
-            if all(map(_agree, found, expected.flip(0))):
+            if all(map(self._reproduces, views, expected, (hops, hops))):
                 return hops
         raise NotLocalError(
             f"Subgraphs of {self.hops or _MAX_HOPS} hops do not reproduce this module's outputs. "
@@ -119,6 +106,30 @@ class NodeEvaluator:
             "scm.counterfactual for each node instead."
         )
 
+    def _reproduces(self, view: View, expected: Tensor, hops: int) -> bool:
+        topology = view.messages.topology
+        by_degree = np.argsort(topology.degree, kind="stable")
+        nothing, unchanged = Overrides(by_degree[:0], view.x[:0].cpu().numpy()), Rewiring(topology)
+        for node in by_degree[np.linspace(0, topology.size - 1, _PROBES).astype(int)]:
+            found = self._on_subgraphs(view, np.array([node]), nothing, unchanged, hops)[0]
+            if (found - expected[node]).abs().max() > 2e-6 * (1 + expected[node].abs().max()):
+                return False
+        return True
 
-def _agree(first: Tensor, second: Tensor) -> bool:
-    return bool((first - second).abs().max() <= 2e-6 * (1 + second.abs().max()))
+    def _on_subgraphs(
+        self, view: View, focus: Array, changed: Overrides, rewiring: Rewiring, hops: int
+    ) -> Tensor:
+        keys, union, centers = Subgraphs.by_hops(rewiring, focus, hops, induced=False)
+        device = view.x.device
+        x = torch.from_numpy(changed.at(keys, view.x.cpu().numpy())).to(device)
+        embedding = self.network.encoder(x, Messages(union, device))
+        return embedding[torch.from_numpy(centers).to(device)]
+
+
+def _probe(view: View) -> View:
+    """A long, thin ring with uneven degrees, along which influence fades as little as it can."""
+    generator, ring = np.random.default_rng(0), np.arange(_PROBE_SIZE)
+    chords = ring[generator.random(_PROBE_SIZE) < 0.3]
+    topology = Topology(_PROBE_SIZE, np.r_[ring, chords], np.r_[ring + 1, chords + 2] % _PROBE_SIZE)
+    x = torch.from_numpy(generator.normal(size=(_PROBE_SIZE, view.x.shape[1]))).to(view.x)
+    return View(x, Messages(topology, x.device))

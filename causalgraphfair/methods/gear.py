@@ -45,6 +45,11 @@ class Gear(Method):
     def __post_init__(self) -> None:
         if isinstance(self.generator, str) and self.generator not in ("vae", "scm"):
             raise unknown("generator", self.generator, ["vae", "scm"])
+        if min(self.top_k, self.neighbor_samples, self.batch_size) < 1:
+            raise ValueError(
+                "top_k, neighbor_samples and batch_size must be at least 1. To leave changed "
+                "neighbours out of the loss, use neighbor_share=0."
+            )
         self.uses_scm = self.generator == "scm"
 
     def reader(self, graph: Graph, scms: list[SCM]) -> Reader:

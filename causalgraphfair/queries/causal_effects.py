@@ -13,6 +13,7 @@ from ..graph import Graph
 from ..scm import EDGES, SCM
 from ..scm.diagram import Path, as_paths
 from ..scm.noise import derive_seed
+from ..scm.rivals import one_scm
 from ..scm.world import World
 from ..training import Model
 from .outcomes import LabelOutcome, ModelOutcome
@@ -60,7 +61,7 @@ class Effects:
 
 def effects(
     graph: Graph,
-    scm: SCM,
+    scm: SCM | None,
     model: Model | None = None,
     *,
     sensitive: str | None = None,
@@ -82,6 +83,7 @@ def effects(
         paths: Paths to measure apart from the rest; by default the SCM's acceptable ones.
         resamples: Bootstrap rounds, each of which refits the mechanisms. 0 gives no intervals.
     """
+    scm = one_scm(scm, graph)
     if sensitive is None and len(graph.sensitive) > 1:
         raise ValueError(f"Pass sensitive=, one of {listing(graph.sensitive)}.")
     name, columns = sensitive or graph.sensitive[0], scm.observe(graph).columns

@@ -11,13 +11,14 @@ from ..graph import Graph
 from ..scm import SCM
 from ..scm.interventions import for_every_node, rows_of
 from ..scm.noise import derive_seed
+from ..scm.rivals import one_scm
 from ..training import Model
 
 
 def what_if_each(
     model: Model,
     graph: Graph,
-    scm: SCM,
+    scm: SCM | None,
     *,
     do: Mapping[str, Any],
     nodes: Any = None,
@@ -35,6 +36,7 @@ def what_if_each(
         draws: How many draws of the noise that the data leave open to average over.
         hops: How far a user's own module looks; by default this is found by trying.
     """
+    scm = one_scm(scm, graph)
     rows = np.arange(len(graph)) if nodes is None else rows_of(graph, nodes)
     if not len(rows):
         raise ValueError("nodes is empty. Name at least one id.")

@@ -14,6 +14,7 @@ from ..graph import Graph
 from ..graph.variants import distinct, entries_of
 from ..scm import EDGES, SCM
 from ..scm.interventions import rows_of
+from ..scm.rivals import one_scm
 from ..scm.variants import Variants
 from ..training import Model
 from .answer import WhatIf
@@ -23,7 +24,7 @@ from .each_node import seeds_of_draws
 def what_if(
     model: Model,
     graph: Graph,
-    scm: SCM,
+    scm: SCM | None,
     *,
     node: Any,
     do: Mapping[str, Any] | None = None,
@@ -43,6 +44,9 @@ def what_if(
     """
     if not do and not neighbors:
         raise ValueError("Say what to change, with do= or neighbors=.")
+    if isinstance(node, list | np.ndarray | pd.Index | pd.Series):
+        raise ValueError("node is one id. For several, use what_if_each(nodes=...).")
+    scm = one_scm(scm, graph)
     focus = rows_of(graph, [node])
     requests = [(do or {}, focus), (neighbors or {}, neighbors_of(graph.topology, focus))]
     evaluator, task = evaluator_for(model, graph, hops), model.task

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..common import Array
-from ..counterfactuals.each import NodeEvaluator
+from ..counterfactuals.each import NodeEvaluator, NotLocalError
 from ..graph import Graph
 from ..scm.world import World
 from ..training import Model
@@ -60,5 +60,8 @@ class ModelOutcome:
     def alone(self, world: World, others: World) -> Array:
         around = others.graph()
         own = self.model.view(world.graph(), among=around)
-        outputs = NodeEvaluator(self.model.network, self.model.view(around)).with_own_rows_of(own)
-        return self.model.task.score(outputs)
+        try:
+            evaluator = NodeEvaluator(self.model.network, self.model.view(around))
+        except NotLocalError:  # the effects that need whole graphs only can still be had
+            return np.full(len(around), np.nan)
+        return self.model.task.score(evaluator.with_own_rows_of(own))

@@ -14,9 +14,9 @@ from ..training.task import REGRESSION_TOLERANCE, Classification
 from .figure import Figure
 
 DEGENERATE, FAIR, UNFAIR, UNTESTED = "degenerate", "within budget", "over budget", "untested"
+CONTRADICTED = "contradicted"
 # How many budgets the rate of one group, or of nodes changed alone, must clearly exceed.
 _GROUP_ALLOWANCE = 2
-CONTRADICTED = "contradicted"
 
 
 class Evidence(NamedTuple):

@@ -7,6 +7,8 @@ that remains comes from a difference between the groups that the SCM's worlds do
 
 import numpy as np
 import pandas as pd
+from sklearn.ensemble import HistGradientBoostingRegressor
+from sklearn.model_selection import KFold, cross_val_predict
 
 from ..common import Array
 from ..graph import Features, Graph
@@ -35,23 +37,41 @@ def unexplained_gap(
         around = graph.topology.adjacency @ own / np.maximum(graph.topology.degree, 1)[:, None]
         # Who the neighbours are may be beyond reach too.
         known = np.hstack([known, own[rows], *([] if EDGES in reached else [around[rows]])])
-    basis = Whitened.of(known).matrix
-
-    def unexplained(values: Array) -> Array:
-        return values - basis @ (basis.T @ values / len(values))
-
     if isinstance(task, Classification):
         outcome, tolerated = task.decide(outputs) == task.favorable_code, _TOLERATED_GAP
     else:
         outcome, tolerated = outputs[:, 0], REGRESSION_TOLERANCE
-    left, gaps = unexplained(outcome * 1.0), []
+    basis = Whitened.of(known).matrix
+
+    def beyond_lines(values: Array) -> Array:
+        return values - basis @ (basis.T @ values / len(values))
+
+    def beyond_trees(values: Array) -> Array:
+        trees, folds = (
+            HistGradientBoostingRegressor(random_state=0),
+            KFold(5, shuffle=True, random_state=0),
+        )
+        return values - cross_val_predict(trees, known, values, cv=folds)
+
+    # Lines are quick, and clear nearly every model. Trees then give the others a fair hearing.
+    adjustments = [beyond_lines, beyond_trees] if unaffected else [beyond_lines]
+    gaps = []
     for name in groups:
         sizes = groups[name].value_counts()
         for level in sizes.index[(sizes >= _MIN_GROUP) & (sizes <= len(rows) - _MIN_GROUP)]:
-            member = unexplained((groups[name] == level).to_numpy(float))
-            if member @ member >= 1:
-                gap = member @ left / (member @ member)
-                error = np.linalg.norm(member * (left - gap * member)) / (member @ member)
-                if abs(gap) - _STANDARD_ERRORS * error > tolerated:
-                    gaps.append(abs(gap))
+            member = (groups[name] == level).to_numpy(float)
+            for unexplained in adjustments:
+                gap, error = _slope(unexplained(member), unexplained(outcome * 1.0))
+                if abs(gap) - _STANDARD_ERRORS * error <= tolerated:
+                    break
+            else:
+                gaps.append(abs(gap))
     return max(gaps, default=None)
+
+
+def _slope(x: Array, y: Array) -> tuple[float, float]:
+    """With its robust standard error."""
+    if x @ x < 1:  # the unaffected columns give the group away, so nothing can be told apart
+        return 0.0, 0.0
+    slope = x @ y / (x @ x)
+    return slope, float(np.linalg.norm(x * (y - slope * x)) / (x @ x))

@@ -1,5 +1,7 @@
 """The diagram that is assumed when the user gives none."""
 
+import itertools
+
 import numpy as np
 
 from ..common import Array
@@ -31,27 +33,22 @@ def default_spec(graph: Graph) -> dict[str, list[Variable]]:
 
 
 def _logical_pairs(graph: Graph, names: list[str]) -> list[tuple[str, str]]:
-    """Among adjacent binary columns: dummies of one category, and one that implies the next."""
-    pairs, runs = [], list[list[str]]()
-    taken = previous = np.zeros(len(graph), bool)
-    for index, name in enumerate(names):
-        if graph.columns[name].kind != "binary":
-            runs.append([])
-            continue
-        ones = graph.values[name] == 1
-        if runs and runs[-1] and not (taken & ones).any():
-            runs[-1].append(name)
-            taken = taken | ones
-        else:
-            if runs and runs[-1] and _has_empty_cell(previous, ones):
-                pairs.append((names[index - 1], name))
-            runs.append([name])
-            taken = ones
-        previous = ones
-    for run in runs:
-        counts = np.array([np.nansum(graph.values[name]) for name in run])
-        if (counts.sum() ** 2 - counts @ counts) / 2 / len(graph) >= ENOUGH_EXCEPTIONS:
-            pairs += [(parent, child) for index, child in enumerate(run) for parent in run[:index]]
+    """Among successive binary columns: dummies of one category, and one that implies the next."""
+    names = [name for name in names if graph.columns[name].kind == "binary"]
+    ones = [graph.values[name] == 1 for name in names]
+    pairs: list[tuple[str, str]] = []
+    start, latest = 0, np.full(len(graph), -1)  # the last column with a 1 in each row
+    for end in range(len(names) + 1):
+        overlap = latest[ones[end]].max(initial=-1) if end < len(names) else end
+        if overlap >= start:  # so the run of columns that never overlap ends here
+            run, counts = names[start:end], np.array([np.count_nonzero(o) for o in ones[start:end]])
+            if (counts.sum() ** 2 - counts @ counts) / 2 / len(graph) >= ENOUGH_EXCEPTIONS:
+                pairs += itertools.combinations(run, 2)
+            start = overlap + 1
+        if end < len(names):
+            latest[ones[end]] = end
+            if end and _has_empty_cell(ones[end - 1], ones[end]):
+                pairs.append((names[end - 1], names[end]))
     return pairs
 
 

@@ -105,6 +105,8 @@ def for_every_node(do: Mapping[str, Any], graph: Graph, rows: Array) -> dict[str
     laid_out = dict(do)
     for name, value in do.items():
         if name != EDGES and pd.api.types.is_list_like(value):
+            if len(np.unique(rows)) < len(rows):
+                raise ValueError("nodes repeats an id. Ask once for each value of a node.")
             laid_out[name] = np.empty(len(graph), object)
             laid_out[name][rows] = np.asarray(_for_rows(value, graph, name, rows), object)
     return laid_out

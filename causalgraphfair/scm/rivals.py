@@ -24,3 +24,10 @@ def named_scms(given: Rivals, graph: Graph) -> dict[str, SCM]:
     if not named:
         raise ValueError("scm is empty. Pass at least one fitted SCM, or None.")
     return named
+
+
+def one_scm(given: SCM | None, graph: Graph) -> SCM:
+    first, *others = named_scms(given, graph).values()
+    if others:
+        raise ValueError("This question takes one SCM. Ask it of each rival in turn.")
+    return first

@@ -20,6 +20,8 @@ from .observed import Observed
 from .variables import EDGES, Neighbors, Variable
 from .world import World, respond
 
+_TRIED_ALONE = 8
+
 
 @dataclass(eq=False)
 class Variants(World):
@@ -121,7 +123,17 @@ def _set_column(observed: Observed, name: str, value: Any, keys: Array) -> Actio
     def act(natural: Overrides | None) -> Overrides | None:
         if not len(keys):
             return natural
-        wanted = setting.values(_at(natural, keys, observed[name]), keys % len(observed.graph))
+        current, (variant, rows) = (
+            _at(natural, keys, observed[name]),
+            np.divmod(keys, len(observed.graph)),
+        )
+        wanted = setting.values(current, rows)
+        if callable(value):
+            # A function of a Series, such as one that takes its mean, must see one variant only.
+            parts = np.split(np.arange(len(keys)), np.flatnonzero(np.diff(variant)) + 1)
+            tried = parts[:: 1 + len(parts) // _TRIED_ALONE]
+            if any(differs(setting.values(current[p], rows[p]), wanted[p]).any() for p in tried):
+                wanted = np.concatenate([setting.values(current[p], rows[p]) for p in parts])
         touched = keys if natural is None else distinct(np.r_[keys, natural.keys])
         values = _at(natural, touched, observed[name])
         values[find(touched, keys)[0]] = wanted

@@ -160,3 +160,32 @@ def test_an_answer_prints_renders_and_plots(loans, loans_scm, plain_model, tmp_p
     ties = [len(axes.lines) for axes in answer.plot().axes]
     assert ties[0] == loans.topology.degree[node]
     assert ties[1] - ties[0] == answer.edges["change"].map({"added": 1, "removed": -1}).sum()
+
+
+@pytest.mark.parametrize("households", [True, False])
+def test_the_depth_is_right_though_the_observed_graph_does_not_show_it(households):
+    nodes, _ = mixed_tables()
+    pairs = [(h + a, h + b) for h in range(0, 240, 4) for a in range(4) for b in range(a)]
+    graph = as_graph(nodes, pd.DataFrame(nodes["id"].to_numpy()[pairs]) if households else None)
+    model = cgf.train(graph, method="plain", encoder=pyg.GCN(-1, 8, 2), epochs=10)
+    scm = cgf.SCM({"score": ["group"]}).fit(graph)
+    do = {cgf.EDGES: cgf.EdgeChange(add=[graph.ids[[0, 5]], graph.ids[[5, 9]], graph.ids[[9, 14]]])}
+    answer = cgf.what_if(model, graph, scm, node=graph.ids[0], do=do, draws=1)
+    assert answer.after == pytest.approx(on_whole_graph(model, graph, scm, do, 0, 0), abs=1e-5)
+
+
+def test_a_function_of_a_series_sees_one_node_at_a_time():
+    (graph, scm), model, do = fitted(), trained("sage"), {"score": lambda v: v - v.mean()}
+    found = cgf.what_if_each(model, graph, scm, do=do)["after"]
+    assert found.iloc[17] == pytest.approx(on_whole_graph(model, graph, scm, do, 17, 0), abs=1e-5)
+
+
+def test_questions_that_cannot_be_answered_say_why():
+    (graph, scm), model = fitted(), trained("sage")
+    node = graph.ids[5]
+    with pytest.raises(ValueError, match="repeats"):
+        cgf.what_if_each(model, graph, scm, do={"age": [1, 2]}, nodes=[node, node])
+    with pytest.raises(ValueError, match="one SCM"):
+        cgf.what_if(model, graph, [scm, scm], node=node, do={"age": 1})
+    with pytest.raises(ValueError, match="what_if_each"):
+        cgf.what_if(model, graph, scm, node=[node], do={"age": 1})

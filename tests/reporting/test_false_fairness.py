@@ -77,3 +77,13 @@ def test_edges_that_the_model_cannot_see_are_no_test():
     assert cgf.audit(model, graph, cgf.SCM({cgf.EDGES: ["group"]}).fit(graph)).verdict == "untested"
     with pytest.raises(ValueError, match="between 0 and 1"):
         cgf.audit(model, graph, flip_budget=1)
+
+
+def test_a_curved_effect_of_an_unaffected_column_is_no_contradiction():
+    age = Z * np.where(S == 1, 14, 5)
+    table = pd.DataFrame({"s": S, "age": age, "x": S + E, "y": np.abs(age) > 7})
+    graph = cgf.Graph.from_pandas(table, sensitive="s", target="y")
+    scm = cgf.SCM({"x": ["s"]}).fit(graph)
+    report = cgf.audit(cgf.train(graph, scm, encoder="mlp"), graph, scm)
+    assert report["demographic_parity_difference"] > 0.3
+    assert report.verdict == "within budget"

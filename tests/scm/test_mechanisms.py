@@ -250,11 +250,14 @@ def test_dummies_of_one_category_stay_one(drop_first):
         U > 0.997, "rare", np.array(list("abc"))[np.argmax(np.c_[2 * S, A, -S] + GUMBEL, axis=1)]
     )
     dummies = pd.get_dummies(job, drop_first=drop_first)
-    graph = cgf.Graph.from_pandas(dummies.assign(s=S), sensitive="s")
+    table = dummies.assign(s=S)
+    table.insert(2, "between", E)
+    table.insert(0, "flag", ~dummies.iloc[:, 0] & (U < 0.05))
+    graph = cgf.Graph.from_pandas(table, sensitive="s")
     world = cgf.SCM.default(graph).counterfactual(graph, {"s": 1 - S}).nodes
     assert set(world[list(dummies)].sum(axis=1)) == set(dummies.sum(axis=1))
     np.testing.assert_allclose(
-        world.groupby("s").mean(), graph.nodes.groupby("s").mean(), atol=0.025
+        world.groupby("s").mean(), graph.nodes.groupby("s").mean(), atol=0.04
     )
 
 

@@ -74,6 +74,6 @@ if __name__ == "__main__":
     linear(1_000_000)
     block(1000, 500)
     block(60_000, 250)
-    for sizes in ((3000, 30_000), (30_000, 300_000)):
+    for sizes in ((3000, 30_000), (30_000, 300_000), (100_000, 1_000_000)):
         edges(sizes, ["gender", "city"])
         edges(sizes, ["gender", "schooling"])

@@ -46,8 +46,10 @@ def fit_affinity(
     numeric = [axis for axis in axes if axis.distance_cuts is not None]
     budget = int(np.clip(4 * len(source), *_STAND_INS)) if numeric else 0
     left, right, expected = _stand_ins(traits[0], blocks, budget)
-    ties_by_blocks = np.bincount(traits[0][source] * blocks + traits[0][target], weight, blocks**2)
-    stand_in_blocks = traits[0][left] * blocks + traits[0][right]
+    ties_by_blocks = np.bincount(
+        traits[0][source] * np.intp(blocks) + traits[0][target], weight, blocks**2
+    )
+    stand_in_blocks = traits[0][left] * np.intp(blocks) + traits[0][right]
 
     def over_blocks(cells: Array) -> tuple[_Factor, Array]:
         size = cells.max() + 1

@@ -55,7 +55,7 @@ class BlockModel(RateMechanism):
             fitted = fit_affinity(self.axes, traits, edges, weight, topology.directed)
             self.table, self.by_distance, self.typical, self.most = fitted
             ends = self.infer_ends(inputs, topology)
-            weight, previous = multiplicity(self.rate(*map(ends.take, edges))), weight
+            weight, previous = multiplicity(self.rates_of(ends, *edges)), weight
             if weight.sum() <= 1.02 * previous.sum():
                 break
         return self
@@ -67,10 +67,11 @@ class BlockModel(RateMechanism):
             block = block * axis.levels + axis.level_of(values)
             if axis.distance_cuts is not None:
                 numbers.append(np.nan_to_num(values, nan=axis.middle))
+        block = block.astype(np.int16)  # a quarter of the memory to fetch for each tie
         return [block, *numbers], block
 
     def affinity(self, senders: Traits, receivers: Traits) -> Array:
-        result = self.table.ravel()[senders[0] * len(self.table) + receivers[0]]
+        result = self.table.ravel()[senders[0] * np.intp(len(self.table)) + receivers[0]]
         numeric = [axis for axis in self.axes if axis.distance_cuts is not None]
         for index, axis in enumerate(numeric, 1):
             result *= self.by_distance[index - 1][

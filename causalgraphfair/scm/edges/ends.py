@@ -1,5 +1,6 @@
 """Nodes as the ends of ties: as observed, as moved, and as pools to draw from."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
@@ -59,8 +60,20 @@ class Ends:
         return len(self.block)
 
     def take(self, rows: Array | slice) -> "Ends":
-        traits = [trait[rows] for trait in self.traits]
-        return Ends(traits, self.block[rows], self.sends[rows], self.receives[rows])
+        return self.combined(lambda array: array[rows])
+
+    def combined(self, function: Callable[..., Array], *others: "Ends") -> "Ends":
+        """A function of each field. Fields that are one array are worked out once, and stay one."""
+        done: dict[tuple[int, ...], Array] = {}
+        results = []
+        for arrays in zip(
+            *((*e.traits, e.block, e.sends, e.receives) for e in (self, *others)), strict=True
+        ):
+            key = tuple(map(id, arrays))
+            if key not in done:
+                done[key] = function(*arrays)
+            results.append(done[key])
+        return Ends(results[:-3], *results[-3:])
 
     def pool(self, receiving: bool, blocks: int) -> Pool:
         if receiving not in self._pools:
@@ -94,12 +107,7 @@ class Movers:
         def merged(before: Array, after: Array) -> Array:
             return np.where(moved.reshape(-1, *[1] * (before.ndim - 1)), after, before)
 
-        return Ends(
-            list(map(merged, old.traits, new.traits)),
-            *map(
-                merged, (old.block, old.sends, old.receives), (new.block, new.sends, new.receives)
-            ),
-        )
+        return old.combined(merged, new)
 
     def crowds(self) -> list[slice]:
         """For each variant with several movers, their rows."""

@@ -8,10 +8,11 @@ all pairs.
 """
 
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import exprel
 
 from ...common import Array
 from ...graph import Topology
@@ -24,6 +25,8 @@ from .ends import Ends, Movers, Traits
 
 _MAX_NEW_EDGES = 100_000_000
 _ROUNDS = 3
+_TIES_AT_ONCE = 50_000  # few enough to stay in the cache
+_MOVERS_AT_ONCE = 5000
 
 
 @dataclass(eq=False)
@@ -57,12 +60,14 @@ class RateMechanism(EdgeMechanism):
             return topology
         old = self.observed_ends(before, topology)
         movers = self.movers(old, np.flatnonzero(changed), after.take(changed))
-        touched = np.flatnonzero(
-            movers.includes(topology.source) | movers.includes(topology.target)
-        )
-        keep = np.ones(len(topology), bool)
-        ties = (topology.source[touched], topology.target[touched])
-        keep[touched] = self.survives(movers, *ties, topology.directed, noise)
+
+        def stays(source: Array, target: Array) -> Array:
+            keep = ~(movers.includes(source) | movers.includes(target))
+            rows = np.flatnonzero(~keep)
+            keep[rows] = self.survives(movers, source[rows], target[rows], topology.directed, noise)
+            return keep
+
+        keep = in_pieces(stays, topology.source, topology.target)
         return topology.edit(keep, *self.arrivals(movers, topology.directed, noise))
 
     def rewire(
@@ -91,28 +96,32 @@ class RateMechanism(EdgeMechanism):
 
     def movers(self, old: Ends, keys: Array, after: Inputs) -> Movers:
         """`after` has the new parents of `keys`."""
-        nodes = keys % len(old)
-        return Movers(old, keys, Ends(*self.traits(after), old.sends[nodes], old.receives[nodes]))
+        own = old.take(keys % len(old))
+        return Movers(old, keys, Ends(*self.traits(after), own.sends, own.receives))
 
     def infer_ends(self, inputs: Inputs, topology: Topology) -> Ends:
         """Each node's sociability: its degree over its exposure, shrunk towards the average."""
         ones = np.ones(inputs.size)
         ends = Ends(*self.traits(inputs), ones, ones)
         source, target = proper_edges(topology)
-        affinity = self.rate(ends.take(source), ends.take(target))
+        affinity = self.rates_of(ends, source, target)
         as_sender, as_receiver = self.exposure(ends)
         weight = np.ones(len(source))
-        for _ in range(_ROUNDS):
+        for remaining in reversed(range(_ROUNDS)):
             sent, received = (np.bincount(end, weight, inputs.size) for end in (source, target))
             if topology.directed:
                 sends, receives = _shrunk(sent, as_sender), _shrunk(received, as_receiver)
             else:
                 sends = receives = _shrunk(sent + received, as_sender)
-            weight = multiplicity(affinity * sends[source] * receives[target])
+            if remaining:
+                weight = multiplicity(affinity * sends[source] * receives[target])
         return replace(ends, sends=sends, receives=receives)
 
     def rate(self, senders: Ends, receivers: Ends) -> Array:
         return senders.sends * receivers.receives * self.affinity(senders.traits, receivers.traits)
+
+    def rates_of(self, ends: Ends, source: Array, target: Array) -> Array:
+        return in_pieces(lambda *pair: self.rate(*map(ends.take, pair)), source, target)
 
     def survives(
         self, movers: Movers, source: Array, target: Array, directed: bool, noise: Noise
@@ -173,15 +182,23 @@ class RateMechanism(EdgeMechanism):
                 )
             side_noise = noise.stream(outgoing)
             counts = poisson(expected, side_noise.uniform())
-            rows = np.repeat(np.arange(len(counts)), counts)
-            attempt = np.arange(len(rows)) - (counts.cumsum() - counts)[rows]
-            draws, block = side_noise.take(rows).paired_with(attempt), own.block[rows]
             # Row b of the shares, moved to between b and b + 1, lets one search serve all blocks.
             ladder = np.arange(len(bounds))[:, None] + reach / np.maximum(reach[:, -1:], 1e-300)
-            cell = np.searchsorted(ladder.ravel(), block + draws.uniform("block"))
-            partner = pool.draw(cell % len(bounds), draws.uniform("partner"))
-            most = own_weight[rows] * weight[partner] * bounds.ravel()[cell]
-            yield rows, partner, most * draws.uniform("thinning"), outgoing
+            for start in range(0, len(own), _MOVERS_AT_ONCE):
+                some = counts[start : start + _MOVERS_AT_ONCE]
+                rows = np.repeat(np.arange(start, start + len(some)), some)
+                attempt = np.arange(len(rows)) - np.repeat(some.cumsum() - some, some)
+                draws = side_noise.take(rows).paired_with(attempt)
+                cell = np.searchsorted(ladder.ravel(), own.block[rows] + draws.uniform("block"))
+                partner = pool.draw(cell % len(bounds), draws.uniform("partner"))
+                most = own_weight[rows] * weight[partner] * bounds.ravel()[cell]
+                yield rows, partner, most * draws.uniform("thinning"), outgoing
+
+
+def in_pieces(function: Callable[..., Array], *arrays: Array) -> Array:
+    """An elementwise function of long arrays."""
+    starts = range(0, max(len(arrays[0]), 1), _TIES_AT_ONCE)
+    return np.concatenate([function(*(a[s : s + _TIES_AT_ONCE] for a in arrays)) for s in starts])
 
 
 def pair_noise(noise: Noise, source: Array, target: Array, directed: bool) -> Noise:
@@ -198,8 +215,7 @@ def proper_edges(topology: Topology) -> tuple[Array, Array]:
 
 def multiplicity(rate: Array) -> Array:
     """How many arrivals one observed tie stands for. It matters in dense graphs."""
-    rate = np.maximum(rate, 1e-12)
-    return rate / -np.expm1(-rate)
+    return in_pieces(lambda part: 1 / exprel(-part), rate)
 
 
 def prior_count(observed: Array, expected: Array) -> float:

@@ -8,8 +8,8 @@ import torch
 
 from ..common import Array, unknown
 from ..graph import Features, Graph
+from ..graph.keys import distinct
 from ..graph.subgraphs import Subgraphs, focus_keys, ranked_keys
-from ..graph.variants import distinct
 from ..scm import SCM
 from ..scm.interventions import for_every_node, rows_of
 from ..training import Model

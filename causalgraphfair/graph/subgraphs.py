@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..common import Array
+from .keys import distinct, find
 from .topology import Topology
-from .variants import Rewiring, distinct, find
+from .variants import Rewiring
 
 _KEYS_AT_ONCE = 20_000
 

@@ -7,6 +7,7 @@ import numpy as np
 import scipy.sparse
 
 from ..common import Array
+from .keys import distinct, find
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,14 +37,11 @@ class Topology:
         return np.sort(self.keys_of(self.source, self.target))
 
     def contains(self, keys: Array) -> Array:
-        if not len(self):
-            return np.zeros(len(keys), bool)
-        return self.sorted_keys.take(np.searchsorted(self.sorted_keys, keys), mode="clip") == keys
+        return find(self.sorted_keys, keys)[1]
 
     def edit(self, keep: Array, source: Array, target: Array) -> "Topology":
         """The edges where `keep` holds, and the given pairs."""
-        keys = np.sort(self.keys_of(source, target))
-        keys = keys[np.diff(keys, prepend=-1) > 0]
+        keys = distinct(self.keys_of(source, target))
         is_old = self.contains(keys)
         if is_old.any() and not keep.all():
             keep = keep.copy()

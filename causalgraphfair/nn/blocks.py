@@ -10,7 +10,8 @@ from torch import Tensor
 
 from ..common import Array
 from ..graph import Topology
-from ..graph.variants import Overrides, Rewiring, distinct, find
+from ..graph.keys import distinct, find
+from ..graph.variants import Overrides, Rewiring
 from .messages import Messages
 from .sparse import SparseOperator
 

@@ -11,7 +11,8 @@ from ..common import Array, plain
 from ..counterfactuals.changes import answers_in, evaluator_for, neighbors_of
 from ..counterfactuals.each import NodeEvaluator
 from ..graph import Graph
-from ..graph.variants import distinct, entries_of
+from ..graph.keys import distinct
+from ..graph.variants import entries_of
 from ..scm import EDGES, SCM
 from ..scm.interventions import rows_of
 from ..scm.rivals import one_scm

@@ -12,7 +12,8 @@ import numpy as np
 
 from ..common import Array
 from ..graph import Column
-from ..graph.variants import Overrides, Rewiring, distinct, entries_of, find
+from ..graph.keys import distinct, find
+from ..graph.variants import Overrides, Rewiring, entries_of
 from .edges import EdgeMechanism
 from .inputs import Inputs, differs
 from .interventions import Action, EdgeChange, Setting, check_do

@@ -9,7 +9,8 @@ import numpy as np
 
 from ...common import Array
 from ...graph import Topology
-from ...graph.variants import Rewiring, distinct
+from ...graph.keys import distinct
+from ...graph.variants import Rewiring
 from ..inputs import Inputs
 from ..noise import Noise
 from ..variables import Variable

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from ...common import Array
-from ...graph.variants import find
+from ...graph.keys import find
 
 #: What an affinity reads of each node, as arrays with one entry per node.
 Traits: TypeAlias = list[Array]

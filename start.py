@@ -5,43 +5,68 @@ python3 start.py test [PYTEST OPTIONS]
 python3 start.py setup
 """
 
+# Whichever Python is at hand runs this file, so it keeps to what old ones have.
 import hashlib
 import os
+import re
 import subprocess
 import sys
+import tempfile
 import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
-PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+CONSTRAINTS = ROOT / "constraints.txt"
+
+
+def python_in(environment: Path) -> str:
+    return str(environment / ("Scripts/python.exe" if os.name == "nt" else "bin/python"))
+
+
+def is_built_on(version: str) -> bool:
+    """Whether `.venv` was made by this version of Python, and that Python is still there."""
+    settings = ENVIRONMENT / "pyvenv.cfg"
+    if not (settings.exists() and Path(python_in(ENVIRONMENT)).exists()):
+        return False
+    return bool(re.search(rf"(?m)^version(_info)? = {re.escape(version)}\b", settings.read_text()))
+
+
+def run(*command: str) -> None:
+    if failed := subprocess.call(command, cwd=ROOT):
+        sys.exit(failed)
 
 
 def set_up() -> None:
     """Install, unless the same requirements are installed already: later runs need no network."""
-    constraints, stamp = ROOT / "constraints.txt", ENVIRONMENT / "installed"
-    wanted = constraints.read_bytes() + (ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)
+    version, stamp = (ROOT / ".python-version").read_text().strip(), ENVIRONMENT / "installed"
+    wanted = CONSTRAINTS.read_bytes() + (ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)
     fingerprint = hashlib.sha256(wanted).hexdigest()
-    if stamp.exists() and stamp.read_text() == fingerprint:
+    if is_built_on(version) and stamp.exists() and stamp.read_text() == fingerprint:
         return
-    print(f"Installing into {ENVIRONMENT} ...", flush=True)
-    venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
-    install = ["install", "--quiet", "--only-binary=:all:", "-c", str(constraints)]
-    if failed := subprocess.call([PYTHON, "-m", "pip", *install, "-e", ".[dev,docs]"], cwd=ROOT):
-        sys.exit(failed)
+    print(f"Installing into {ENVIRONMENT}, on Python {version} ...", flush=True)
+    tested = ["--quiet", "--only-binary=:all:", "--constraint", CONSTRAINTS.name]
+    with tempfile.TemporaryDirectory() as folder:
+        # uv finds or fetches that Python and, unlike pip, installs DoWhy on it.
+        venv.create(folder, with_pip=True, symlinks=os.name != "nt")
+        run(python_in(Path(folder)), "-m", "pip", "install", *tested, "uv")
+        uv = [python_in(Path(folder)), "-m", "uv"]
+        if not is_built_on(version):
+            run(*uv, "venv", "--quiet", "--clear", "--seed", "--python", version, str(ENVIRONMENT))
+        into = ["--python", python_in(ENVIRONMENT), "--compile-bytecode"]
+        run(*uv, "pip", "install", *tested, *into, "--editable", ".[dev,docs,dowhy]")
     stamp.write_text(fingerprint)
 
 
-def main(arguments: list[str]) -> int:
-    if sys.version_info < (3, 11):  # noqa: UP036
-        sys.exit("causalgraphfair needs Python 3.11 or newer.")
+def main(arguments: "list[str]") -> int:
     if not arguments or arguments[0] not in ("demo", "test", "setup"):
         sys.exit(__doc__)
     set_up()
     command, *rest = arguments
+    python = python_in(ENVIRONMENT)
     if command == "demo":
-        return subprocess.call([PYTHON, "-m", "causalgraphfair", "run", *(rest or ["synthetic"])])
-    return subprocess.call([PYTHON, "-m", "pytest", *rest], cwd=ROOT) if command == "test" else 0
+        return subprocess.call([python, "-m", "causalgraphfair", "run", *(rest or ["synthetic"])])
+    return subprocess.call([python, "-m", "pytest", *rest], cwd=ROOT) if command == "test" else 0
 
 
 if __name__ == "__main__":

@@ -109,6 +109,9 @@ def pretend_gpu():
     with pytest.MonkeyPatch.context() as patch, mode:
         for name, answer in answers.items():
             patch.setattr(torch.cuda, name, lambda *_, answer=answer: answer)
+        # Optimisers ask this whether a CUDA graph is being recorded.
+        idle = SimpleNamespace(is_capturing=lambda: False)
+        patch.setattr(torch.accelerator, "current_stream", lambda *_: idle)
         patch.setattr(torch.autograd, "_engine_run_backward", lenient_backward)
         patch.setattr(torch, "Generator", Generator)
         yield

@@ -29,6 +29,7 @@ class Alike:
         entries = (weights[proper].astype(np.float32), (source[proper], target[proper]))
         matrix = scipy.sparse.csr_array(entries, shape=(size, size))
         matrix = matrix.maximum(matrix.T) + scipy.sparse.eye_array(size, dtype=np.float32)
+        matrix.sort_indices()  # SciPy promises no order, and rounding would follow it
         return cls(SparseOperator(matrix, device, True), torch.from_numpy(matrix.data).to(device))
 
     @classmethod

@@ -6,6 +6,7 @@ from typing import ClassVar
 import torch
 from torch import Tensor, nn
 
+from .bounds import bounded
 from .messages import Messages
 from .sparse import SparseOperator
 
@@ -95,7 +96,8 @@ class GATLayer(Layer):
         scores = scores if factors is None else scores * factors
         largest = torch.segment_reduce(scores.detach(), "max", offsets=operator.starts, unsafe=True)
         weights = (scores - largest.index_select(0, operator.rows)).exp()
-        return operator.weighted(weights, x) / operator.totals(weights).clamp(min=1)
+        # The largest weight is 1, so only a node without senders has a total below that.
+        return operator.weighted(weights, x) / bounded(operator.totals(weights), 1)
 
 
 class DenseLayer(nn.Linear, Layer):

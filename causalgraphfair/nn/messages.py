@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -10,9 +10,8 @@ from torch import Tensor
 
 from ..common import Array
 from ..graph import Topology
+from .bounds import bounded
 from .sparse import SparseOperator
-
-Made = TypeVar("Made")
 
 
 class Messages:
@@ -84,7 +83,7 @@ class Messages:
     def edge_index(self) -> Tensor:
         return torch.from_numpy(np.stack(self.topology.messages())).to(self.device)
 
-    def once(self, name: str, make: Callable[[], Made]) -> Made:
+    def once[Made](self, name: str, make: Callable[[], Made]) -> Made:
         """Anything else that a layer works out from the graph alone."""
         if name not in self._kept:
             self._kept[name] = make()
@@ -106,7 +105,7 @@ class Weighted(Messages):
         return self.operator.weighted(self.weights, x)
 
     def mean(self, x: Tensor) -> Tensor:
-        return self.sum(x) / self.degree.clamp(min=1)
+        return self.sum(x) / bounded(self.degree, 1)
 
     def normalized(self, x: Tensor) -> Tensor:
         scale = (self.degree + 1).rsqrt()

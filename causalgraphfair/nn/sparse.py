@@ -57,13 +57,14 @@ class SparseOperator:
     def transposed(self) -> "SparseOperator":
         return self if self.symmetric else self._transpose[0]
 
-    @property
-    def transposed_order(self) -> Tensor:
-        """Where each entry of the transpose stands in this matrix."""
-        return self._transpose[1]
+    def multiply_transposed(self, x: Tensor, weights: Tensor) -> Tensor:
+        """A symmetric pattern cannot stand in here: its entries may be in any order."""
+        transposed, order = self._transpose
+        return transposed.multiply(x, weights[order])
 
     @cached_property
     def _transpose(self) -> tuple["SparseOperator", Tensor]:
+        """With the place in this matrix of each of its entries."""
         pattern = self.pattern
         entries = (np.arange(pattern.nnz), pattern.indices, pattern.indptr)
         flipped = scipy.sparse.csr_array(entries, shape=pattern.shape).T.tocsr()
@@ -84,5 +85,5 @@ class _Product(torch.autograd.Function):
         operator, (x, weights) = context.operator, context.saved_tensors
         if weights is None:
             return operator.transposed.multiply(gradient, None), None, None
-        by_x = operator.transposed.multiply(gradient, weights[operator.transposed_order])
+        by_x = operator.multiply_transposed(gradient, weights)
         return by_x, operator.dots(gradient, x) if context.needs_input_grad[1] else None, None

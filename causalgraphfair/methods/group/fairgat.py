@@ -68,7 +68,7 @@ class FairGATLayer(GATLayer):
     def forward(self, x: Tensor, messages: Messages) -> Tensor:
         x, (within, across) = self.lin(x), _by_side(messages)
         x = x * (self.design.spread / self.statistics(x)[1])
-        share = self.design.across * (across.starts.diff() > 0)[:, None]
+        share = self.design.across * (across.starts.diff() > 0)[:, None].to(x)
         return self.attend(x, x, within).lerp(self.attend(x, x, across), share) + self.bias
 
 

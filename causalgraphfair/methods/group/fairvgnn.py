@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils import parametrize
 
+from ...nn.bounds import bounded
 from ...nn.constraints import frozen_afterwards
 from ...nn.groups import groups_read_from
 from ...training import Network, Penalty, Problem, Step
@@ -59,7 +60,7 @@ class Mask(nn.Module):
 
     def clamped(self, weight: Tensor) -> Tensor:
         bound = self.clamp * self.logits.detach().sigmoid()
-        return weight.clamp(-bound, bound)
+        return bounded(weight, -bound, bound)
 
     def forward(self, weight: Tensor) -> Tensor:
         logits = self.logits if self.learns else self.logits.detach()

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from .training import Model, wrap
     from .training.links import LinkModel
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # In a notebook without ipywidgets, importing PyG or DoWhy would open with this. Nothing needs them.
 warnings.filterwarnings("ignore", "IProgress not found", module="tqdm")

@@ -1,7 +1,9 @@
-"""Whether a value is of the kind that a dataclass declares for it, to check saved files."""
+"""What a function or a dataclass declares: its parameters, and the kinds of its fields."""
 
 import dataclasses
 import functools
+import inspect
+import sys
 import types
 import typing
 from collections.abc import Callable, Mapping, Sequence
@@ -9,6 +11,15 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
+
+
+def parameters_of(function: Callable[..., Any]) -> list[inspect.Parameter]:
+    """Even if its annotations name types that only a type checker imports."""
+    if sys.version_info < (3, 14):
+        return list(inspect.signature(function).parameters.values())
+    from annotationlib import Format
+
+    return list(inspect.signature(function, annotation_format=Format.STRING).parameters.values())
 
 
 def misfit(value: Any) -> str | None:
@@ -33,7 +44,11 @@ def _hints(cls: Any) -> dict[str, Any]:
 
 def _fits(value: Any, hint: Any) -> bool:
     """As loose as Python itself: any number for a number, and any sequence for a sequence."""
+    while isinstance(hint, typing.TypeAliasType):
+        hint = hint.__value__
     kind, inner = typing.get_origin(hint) or hint, typing.get_args(hint)
+    if isinstance(kind, typing.TypeAliasType):  # one with parameters, such as NDArray[Any]
+        return _fits(value, kind)
     if kind in (typing.Union, types.UnionType):
         return any(_fits(value, option) for option in inner)
     if kind in (bool, int, float):

@@ -3,12 +3,12 @@
 import difflib
 from collections.abc import Iterable
 from numbers import Integral
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import numpy.typing as npt
 
-Array: TypeAlias = npt.NDArray[Any]
+type Array = npt.NDArray[Any]
 
 MAX_GROUPS = 2000  # here, because both a graph and the metrics refuse more
 

@@ -8,7 +8,7 @@ import re
 import sys
 from collections.abc import Iterator
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     import torch
 
 #: A GPU, or None for NumPy.
-Gpu: TypeAlias = "torch.device | None"
+type Gpu = torch.device | None
 
 _WORTH_A_GPU = 200_000  # edges; an estimate of where the work outlasts starting its kernels
 _BYTES_FOR_AN_EDGE = 200

@@ -11,8 +11,9 @@ import json
 import os
 import shutil
 import uuid
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 import numpy as np
 import safetensors
@@ -25,8 +26,7 @@ FORMAT_VERSION = 1
 _HEADER_KEY = "causalgraphfair"
 _PICKLE_STARTS = (b"PK\x03\x04", *(bytes([0x80, protocol]) for protocol in range(2, 6)))
 
-FilePath: TypeAlias = str | os.PathLike[str]
-Class = TypeVar("Class", bound=type)
+type FilePath = str | os.PathLike[str]
 
 _CLASSES: dict[str, type] = {}
 #: What walking a tree of the wrong shape can raise.
@@ -37,7 +37,11 @@ class _UnknownClassError(Exception):
     """The file may be whole, but its class has not been marked `@saveable` in this process."""
 
 
-def saveable(cls: Class) -> Class:
+class RebuildError(ValueError):
+    """A saved file is sound, but the libraries installed here fail to rebuild its content."""
+
+
+def saveable[Class: type](cls: Class) -> Class:
     """Allow a dataclass in saved files. Its name and its fields become part of the format."""
     taken = _CLASSES.get(cls.__name__, cls)
     if taken.__module__ != cls.__module__:
@@ -104,8 +108,11 @@ def read(path: FilePath) -> Any:
             header = json.loads((file.metadata() or {})[_HEADER_KEY])
             newer = header["format"] > FORMAT_VERSION
             names = [] if newer else file.keys()
-            arrays = {name: file.get_tensor(name) for name in names}
+            with rebuilding(path):
+                arrays = {name: file.get_tensor(name) for name in names}
         intact = newer or header["sha256"] == _digest(header["content"], arrays)
+    except RebuildError:
+        raise
     except (safetensors.SafetensorError, *_MALFORMED) as error:
         if start.startswith(_PICKLE_STARTS) and not start.endswith(b"{"):
             raise ValueError(
@@ -120,8 +127,9 @@ def read(path: FilePath) -> Any:
         )
     if not intact:
         raise damaged(path, "its content does not match its checksum")
+    made: list[Any] = []
     try:
-        return _rebuild(header["content"], arrays)
+        content = _rebuild(header["content"], arrays, made)
     except _UnknownClassError as error:
         raise ValueError(
             f"{path} holds a {error}, which is not known here. Import the module that defines it, "
@@ -129,6 +137,28 @@ def read(path: FilePath) -> Any:
         ) from None
     except _MALFORMED as error:
         raise damaged(path, error) from error
+    for value in made:
+        with rebuilding(path):
+            wrong = misfit(value)
+        if wrong:
+            kind = type(value).__name__
+            raise damaged(path, f"{wrong!r} of its {kind} holds the wrong kind of value")
+    return content
+
+
+@contextlib.contextmanager
+def rebuilding(path: FilePath) -> Iterator[None]:
+    """Around work that leaves the file blameless if it fails, so that nobody overwrites it."""
+    try:
+        yield
+    except (MemoryError, safetensors.SafetensorError):
+        raise
+    except Exception as error:
+        raise RebuildError(
+            f"{path} could not be rebuilt here. {type(error).__name__}: {str(error).rstrip('.')}. "
+            "Nothing was found wrong with the file, so keep it. Open it with the versions of "
+            "Python and the libraries that causalgraphfair is tested on."
+        ) from error
 
 
 def damaged(path: FilePath, reason: object) -> ValueError:
@@ -174,10 +204,11 @@ def _describe(value: Any, arrays: dict[str, Array]) -> Any:
     return {"class": name, "fields": {key: _describe(item, arrays) for key, item in fields.items()}}
 
 
-def _rebuild(node: Any, arrays: dict[str, Array]) -> Any:
+def _rebuild(node: Any, arrays: dict[str, Array], made: list[Any]) -> Any:
+    """Each object is also added to `made`, to have its fields checked."""
     match node:
         case list():
-            return [_rebuild(item, arrays) for item in node]
+            return [_rebuild(item, arrays, made) for item in node]
         case {"float": text}:
             return float(text)
         case {"array": name}:
@@ -185,11 +216,13 @@ def _rebuild(node: Any, arrays: dict[str, Array]) -> Any:
                 raise ValueError(f"array {name} is missing, or has another type or shape")
             return arrays[name]
         case {"tuple": items}:
-            return tuple(_rebuild(items, arrays))
+            return tuple(_rebuild(items, arrays, made))
         case {"dict": items}:
-            return dict(_rebuild(items, arrays))
+            return dict(_rebuild(items, arrays, made))
         case {"class": name, "fields": fields}:
-            return _instance(name, {key: _rebuild(item, arrays) for key, item in fields.items()})
+            values = {key: _rebuild(item, arrays, made) for key, item in fields.items()}
+            made.append(_instance(name, values))
+            return made[-1]
         case dict():
             raise ValueError(f"an entry has the unknown keys {listing(node)}")
     return node
@@ -206,6 +239,4 @@ def _instance(name: str, fields: dict[str, Any]) -> Any:
     value: Any = object.__new__(_CLASSES[name])
     for key, item in fields.items():
         object.__setattr__(value, key, item)
-    if wrong := misfit(value):
-        raise ValueError(f"{wrong!r} of its {name} holds the wrong kind of value")
     return value

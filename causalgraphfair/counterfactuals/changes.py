@@ -3,7 +3,7 @@
 import weakref
 from collections.abc import Iterable, Mapping
 from functools import partial
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -21,7 +21,7 @@ from ..training.reach import NEEDS_THE_WHOLE_GRAPH, NotLocalError
 from .each import NodeEvaluator
 from .whole import WholeGraphs
 
-Evaluator: TypeAlias = NodeEvaluator | WholeGraphs
+type Evaluator = NodeEvaluator | WholeGraphs
 
 _LATEST: "weakref.WeakKeyDictionary[Model, tuple[Graph, Any, NodeEvaluator]]"
 _LATEST = weakref.WeakKeyDictionary()

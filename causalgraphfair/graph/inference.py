@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from ..common import Array, listing, plain, unknown
 from .columns import KINDS, Column, label_of
 
 #: A kind, or the levels of an ordinal column from lowest to highest.
-Declaration: TypeAlias = str | Sequence[Any]
+type Declaration = str | Sequence[Any]
 
 MAX_CATEGORIES = 1000
 _MAX_COUNT_VALUES = 100  # whole numbers with more distinct values than this are amounts

@@ -1,9 +1,9 @@
 """The nodes that matter most to a node, by personalised PageRank."""
 
-import numba
 import numpy as np
 
 from ..common import Array
+from ..compiled import compiled
 from .topology import Topology
 
 RESTART = 0.15
@@ -19,7 +19,7 @@ def top_pagerank(topology: Topology, nodes: Array, count: int, tolerance: float 
     return _push(adjacency.indptr, adjacency.indices, nodes.astype(np.int64), count, tolerance)
 
 
-@numba.njit(cache=True)
+@compiled
 def _push(starts: Array, senders: Array, nodes: Array, count: int, tolerance: float) -> Array:
     """The forward push of Andersen, Chung and Lang."""
     size = len(starts) - 1

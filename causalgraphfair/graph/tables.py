@@ -1,7 +1,7 @@
 """Check users' node and edge tables, and match edges to nodes."""
 
 from collections.abc import Iterable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from .spelling import folded
 from .topology import Topology
 
 #: Nodes, edges, and keywords for `Graph.from_pandas`.
-Tables: TypeAlias = tuple[pd.DataFrame, pd.DataFrame | None, dict[str, Any]]
+type Tables = tuple[pd.DataFrame, pd.DataFrame | None, dict[str, Any]]
 
 END_NAMES = (("source", "target"), ("from", "to"), ("src", "dst"))
 _WEIGHT_NAMES = {"weight", "weights", "edge weight"}

@@ -5,7 +5,7 @@ A node of variant v is known by the key v * size + node.
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse
@@ -14,7 +14,7 @@ from ..common import Array
 from .keys import distinct, find, spans
 from .topology import Topology
 
-Pairs: TypeAlias = tuple[Array, Array] | Array
+type Pairs = tuple[Array, Array] | Array
 
 
 def entries_of(pattern: scipy.sparse.csr_array, rows: Array) -> tuple[Array, Array]:

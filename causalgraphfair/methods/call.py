@@ -11,7 +11,8 @@ from ..graph import Graph
 from ..scm import SCM
 from ..storage import FilePath
 from ..training import fit
-from ..training.checkpoints import Checkpoint, fingerprint
+from ..training.checkpoints import Checkpoint
+from ..training.fingerprint import fingerprint
 from ..training.loop import INTERRUPTED
 from ..training.model import Training
 from ..training.objective import Goal
@@ -33,7 +34,7 @@ class Call:
         if self.file is None:
             return None
         causes = [(scm.diagram.lines(), scm.mechanisms) for scm in scms]
-        found = Checkpoint(self.file, fingerprint(graph, (causes, self.seed, settings)), self.team)
+        found = Checkpoint(self.file, fingerprint(graph, causes, self.seed, settings), self.team)
         found.read()
         return found
 

@@ -41,13 +41,7 @@ def load(
             "train(..., checkpoint=path)."
         )
     if saved.encoder is not None:
-        name, width, depth = saved.encoder
-        try:
-            if name not in ENCODERS:
-                raise ValueError(f"it names the unknown encoder {name!r}")
-            network = _network(saved, ENCODERS[name](width, depth))
-        except (AttributeError, LookupError, RuntimeError, TypeError, ValueError) as error:
-            raise storage.damaged(path, error) from error
+        network = _built_in_network(saved, path)
     elif encoder is None:
         raise ValueError(
             f"The model in {path} was trained with your own module, and files hold no code. "
@@ -56,14 +50,34 @@ def load(
     else:
         try:
             network = _network(saved, encoder)
+            network.load_state_dict(_weights(saved))
         except RuntimeError as error:
             raise ValueError(f"The encoder does not fit the weights in {path}: {error}") from error
     kind = LinkModel if isinstance(saved.design, LinkDesign) else Model
     return kind(network.to(resolve_device(device)).eval(), saved.reader, saved.task, saved.training)
 
 
+def _built_in_network(saved: SavedModel, path: storage.FilePath) -> Network:
+    assert saved.encoder is not None
+    name, width, depth = saved.encoder
+    if name not in ENCODERS:
+        raise storage.damaged(path, f"it names the unknown encoder {name!r}")
+    if not any(width in weight.shape for weight in saved.weights.values()):
+        raise storage.damaged(path, f"none of its weights has the encoder's width, {width}")
+    with storage.rebuilding(path):
+        network = _network(saved, ENCODERS[name](width, depth))
+        shapes = {key: tuple(weight.shape) for key, weight in network.state_dict().items()}
+    if shapes != {key: weight.shape for key, weight in saved.weights.items()}:
+        raise storage.damaged(path, "its weights are not those of its network")
+    with storage.rebuilding(path):
+        network.load_state_dict(_weights(saved))
+    return network
+
+
 def _network(saved: SavedModel, encoder: EncoderSpec) -> Network:
     with seeded(0, torch.device("cpu")):
-        network = Network.build(encoder, saved.reader, saved.task.width, saved.design)
-    network.load_state_dict({key: torch.tensor(value) for key, value in saved.weights.items()})
-    return network
+        return Network.build(encoder, saved.reader, saved.task.width, saved.design)
+
+
+def _weights(saved: SavedModel) -> dict[str, torch.Tensor]:
+    return {key: torch.tensor(value) for key, value in saved.weights.items()}

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import TypeAlias, cast
+from typing import cast
 
 from ..common import listing, unknown
 from ..graph import Graph, KnowledgeGraph
@@ -59,7 +59,7 @@ from .recommendation.user_groups import UserGroupReranking
 from .recommendation.yao_huang import YaoHuang
 
 #: A name, an object, or several of either.
-MethodSpec: TypeAlias = str | Recipe | Sequence[str | Recipe]
+type MethodSpec = str | Recipe | Sequence[str | Recipe]
 
 _KINDS: list[type[Recipe]] = [
     *(Counterfactual, Plain, Unaware, Nifty, Gear),

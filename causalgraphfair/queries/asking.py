@@ -3,7 +3,6 @@
 import functools
 import inspect
 from collections.abc import Callable
-from typing import ParamSpec, TypeVar
 
 from ..devices import edges_on
 from ..graph import Graph
@@ -11,11 +10,8 @@ from ..training import Model
 from ..training.knowledge import KnowledgeModel
 from ..training.links import LinkModel
 
-Asked = ParamSpec("Asked")
-Answer = TypeVar("Answer")
 
-
-def about_decisions(query: Callable[Asked, Answer]) -> Callable[Asked, Answer]:
+def about_decisions[**Asked, Answer](query: Callable[Asked, Answer]) -> Callable[Asked, Answer]:
     """Checks a query's `model` and `graph`, and draws its ties on the model's device."""
     signature, name = inspect.signature(query), query.__name__
 

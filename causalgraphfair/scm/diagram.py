@@ -5,7 +5,6 @@ import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TypeAlias
 
 from ..common import unknown
 from ..graph import Graph
@@ -13,7 +12,7 @@ from ..graph.spelling import spelled
 from ..storage import saveable
 from .variables import EDGES, Latent, Neighbors, Variable
 
-Path: TypeAlias = tuple[Variable, ...]
+type Path = tuple[Variable, ...]
 
 
 @saveable

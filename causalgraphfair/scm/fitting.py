@@ -3,7 +3,6 @@
 import contextlib
 import copy
 from collections.abc import Iterator, Mapping
-from typing import TypeAlias
 
 import numpy as np
 
@@ -19,7 +18,7 @@ from .mechanisms.selection import select, subsample
 from .observed import Observed
 from .variables import EDGES, Latent, Variable
 
-Mechanisms: TypeAlias = dict[str, Mechanism | EdgeMechanism]
+type Mechanisms = dict[str, Mechanism | EdgeMechanism]
 
 
 def fit_mechanisms(

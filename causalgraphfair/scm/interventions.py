@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from .inputs import differs
 from .variables import EDGES
 
 #: Takes the value that a variable would have had, and gives the one that it is set to.
-Action: TypeAlias = Callable[[Any], Any]
+type Action = Callable[[Any], Any]
 
 
 @dataclass(frozen=True)

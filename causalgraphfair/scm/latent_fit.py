@@ -14,6 +14,7 @@ import torch
 from pyro.infer import TraceEnum_ELBO
 from scipy.special import ndtri
 from scipy.stats import rankdata
+from torch.distributions import Distribution
 
 from ..common import Array
 from .diagram import Diagram
@@ -39,7 +40,7 @@ class _Child:
     design: torch.Tensor
     values: torch.Tensor
     known: torch.Tensor
-    distribution: Callable[[torch.Tensor, torch.Tensor], dist.TorchDistribution]
+    distribution: Callable[[torch.Tensor, torch.Tensor], Distribution]
     weights: torch.Tensor
     loading: torch.Tensor
     shape: torch.Tensor
@@ -126,7 +127,7 @@ def _child(name: str, mechanism: Mechanism, inputs: Inputs, values: Array) -> _C
     values = np.where(known, values, values[known][0])
     steps, codes = np.unique(values, return_inverse=True)
     width, shape, offset, loading = 1, np.zeros(1), 0.0, 0.5
-    distribution: Callable[[torch.Tensor, torch.Tensor], dist.TorchDistribution] = _normal
+    distribution: Callable[[torch.Tensor, torch.Tensor], Distribution] = _normal
     if isinstance(mechanism, Logistic | Categorical):
         distribution, values, width = _categorical, codes, len(steps)
     elif isinstance(mechanism, Count):
@@ -148,20 +149,20 @@ def _child(name: str, mechanism: Mechanism, inputs: Inputs, values: Array) -> _C
     )
 
 
-def _normal(predictors: torch.Tensor, log_spread: torch.Tensor) -> dist.TorchDistribution:
+def _normal(predictors: torch.Tensor, log_spread: torch.Tensor) -> Distribution:
     # Noise much finer than the grid would let the fit collapse onto the grid's points.
     return dist.Normal(predictors[..., 0], log_spread.exp() + 0.05)
 
 
-def _categorical(predictors: torch.Tensor, _: torch.Tensor) -> dist.TorchDistribution:
+def _categorical(predictors: torch.Tensor, _: torch.Tensor) -> Distribution:
     return dist.Categorical(logits=predictors)
 
 
-def _count(predictors: torch.Tensor, log_size: torch.Tensor) -> dist.TorchDistribution:
+def _count(predictors: torch.Tensor, log_size: torch.Tensor) -> Distribution:
     log_size = log_size.clamp(max=12)
     return dist.NegativeBinomial(log_size.exp(), logits=predictors[..., 0] - log_size)
 
 
-def _ordinal(predictors: torch.Tensor, log_gaps: torch.Tensor) -> dist.TorchDistribution:
+def _ordinal(predictors: torch.Tensor, log_gaps: torch.Tensor) -> Distribution:
     cuts = log_gaps.exp().cumsum(0)
     return dist.OrderedLogistic(predictors[..., 0], cuts - cuts.mean())

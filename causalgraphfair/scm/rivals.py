@@ -1,12 +1,11 @@
 """One SCM, several rival ones, or none."""
 
 from collections.abc import Mapping, Sequence
-from typing import TypeAlias
 
 from ..graph import Graph
 from .scm import SCM
 
-Rivals: TypeAlias = SCM | Sequence[SCM] | Mapping[str, SCM] | None
+type Rivals = SCM | Sequence[SCM] | Mapping[str, SCM] | None
 
 
 def named_scms(given: Rivals, graph: Graph) -> dict[str, SCM]:

@@ -12,6 +12,7 @@ from .. import storage
 from ..common import Array
 from ..graph import Column, Graph
 from ..graph.columns import require_room_to_expand
+from .bridges.optional import require_dowhy
 from .default import default_spec
 from .diagram import Diagram, Path, as_paths
 from .edges import EdgeMechanism
@@ -99,6 +100,7 @@ class SCM:
     @classmethod
     def from_dowhy(cls, model: Any) -> "SCM":
         """The diagram of a `dowhy.gcm` model, with its additive-noise regressors, to be fitted."""
+        require_dowhy("SCM.from_dowhy")
         from .bridges.gcm import spec_from_dowhy
 
         return cls(spec_from_dowhy(model))
@@ -273,6 +275,7 @@ class SCM:
 
     def identify(self, treatment: str, outcome: str) -> "Identification":
         """Whether the diagram lets data determine the total effect of one column on another."""
+        require_dowhy("SCM.identify")
         from .bridges.identification import identify
 
         return identify(self.diagram, treatment, outcome)
@@ -293,6 +296,7 @@ class SCM:
 
         DoWhy has no edges, so summaries of neighbours and latents become roots of that table.
         """
+        require_dowhy("SCM.to_dowhy")
         from .bridges.gcm import to_dowhy
 
         return to_dowhy(self.world(graph, {}))

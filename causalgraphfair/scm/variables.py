@@ -1,7 +1,7 @@
 """What a diagram may name besides columns: the edges, summaries of neighbours, hidden causes."""
 
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -65,7 +65,7 @@ class Latent:
         return f"latent({self.name})"
 
 
-Variable: TypeAlias = str | Neighbors | Latent
+type Variable = str | Neighbors | Latent
 
 
 def neighbors(column: str, how: str = "mean", value: Any = None) -> Neighbors:

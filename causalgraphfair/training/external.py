@@ -1,7 +1,6 @@
 """Models that were trained elsewhere, in the form of ours, so that every question can be asked."""
 
 import copy
-import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +10,7 @@ import pandas as pd
 import torch
 from torch import Tensor, nn
 
+from ..annotations import parameters_of
 from ..common import Array, listing, unknown
 from ..devices import seeded
 from ..graph import Column, Features, Graph
@@ -123,7 +123,7 @@ class _Module(nn.Module):
     def __init__(self, module: nn.Module, task: Task) -> None:
         super().__init__()
         self.module, self.task, self.gives_probabilities = module, task, False
-        first, *others = inspect.signature(module.forward).parameters.values()
+        first, *others = parameters_of(module.forward)
         self.takes_data = first.name in ("data", "batch", "graph")
         # An optional second argument may be a switch, such as return_embedding.
         self.takes_edges = first.kind is first.VAR_POSITIONAL or any(

@@ -1,15 +1,15 @@
 """An encoder with a linear head."""
 
 import copy
-import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from ..annotations import parameters_of
 from ..common import Array, unknown
 from ..nn import ENCODERS, Encoder, PyGEncoder
 from ..nn.blocks import Centered
@@ -20,7 +20,7 @@ from .reader import Reader, View
 _MESSAGES_AT_ONCE = {"cpu": 4_000_000, "cuda": 40_000_000}
 
 #: A name, a built-in encoder, a PyG module, or a function from the number of features to one.
-EncoderSpec: TypeAlias = str | nn.Module | Callable[[int], nn.Module]
+type EncoderSpec = str | nn.Module | Callable[[int], nn.Module]
 
 
 class Answers(NamedTuple):
@@ -135,7 +135,7 @@ def build_encoder(spec: EncoderSpec, in_channels: int) -> tuple[nn.Module, int]:
     if isinstance(module, Encoder):
         module.build(in_channels)
         return module, module.width
-    reads_edges = len(inspect.signature(module.forward).parameters) > 1
+    reads_edges = len(parameters_of(module.forward)) > 1
     encoder = PyGEncoder(module.cpu(), reads_edges)
     ring = torch.arange(4)
     arguments = (torch.zeros(4, in_channels), torch.stack([ring, ring.roll(1)]))

@@ -94,3 +94,18 @@ def test_the_drawing_has_every_variable_and_arrow(tmp_path):
     figure.savefig(tmp_path / "diagram.png")
     assert {text.get_text() for text in figure.axes[0].texts} == set(network)
     assert len(figure.axes[0].patches) == len(network.edges)
+
+
+def test_the_tests_of_a_diagram_are_dowhys(chain):
+    from dowhy.gcm.falsify import FalsifyConst, validate_lmc
+
+    from causalgraphfair.scm.bridges.independence import independence_p_value as test
+
+    ours = cgf.SCM(CHAIN | {"b": ["a"]}).falsify(chain)
+    network, table, _ = ours._tested
+    tests = {"independence_test": test, "conditional_independence_test": test}
+    theirs = validate_lmc(network, table, n_jobs=1, **tests)[FalsifyConst.P_VALUES]
+    expected = {pair: p * len(theirs) for pair, (p, _) in theirs.items() if p * len(theirs) < 0.05}
+    found = ours.violations.set_index(["column", "depends_on"])["p_value"].to_dict()
+    assert (ours.tests, found) == (len(theirs), pytest.approx(expected))
+    assert ours.dowhy.falsifiable is not None

@@ -196,7 +196,7 @@ def test_a_block_of_binary_columns_is_fitted_at_once_as_scikit_learn_fits_each(m
     assert "curve(a)" in scm.summary().loc["b0", "mechanism"]
     for name in sorted(set(block) - set(alone))[:10]:
         theirs = (
-            LogisticRegression(C=np.inf, tol=1e-9)
+            LogisticRegression(alpha=0, tol=1e-9)
             .fit(np.c_[S, A], block[name])
             .predict_proba(np.c_[S, A])
         )

@@ -5,7 +5,6 @@ import statistics
 import warnings
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -15,7 +14,7 @@ from ...storage import FilePath
 from ..parsing import POINT_ONLY, Marks
 from ..spelling import folded
 
-Rows: TypeAlias = Sequence[Sequence[str]]
+type Rows = Sequence[Sequence[str]]
 
 HEAD_ROWS = 50  # the header is among so many
 _TOTAL = r"(grand |sub)?totals?:?|sum|average"

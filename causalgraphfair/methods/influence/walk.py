@@ -1,14 +1,14 @@
 """The inner loop of independent cascades."""
 
-import numba
 import numpy as np
 
 from ...common import Array
+from ...compiled import compiled
 
 _HEAD_START = 0.05  # of the budget, so that a few large cascades at first do not end the run
 
 
-@numba.njit(cache=True)
+@compiled
 def spread(
     starts: Array,
     neighbors: Array,

@@ -93,7 +93,7 @@ class FilterAdversaries(Penalty):
         codes = [
             np.nan_to_num(graph.values[name], nan=-1).astype(np.int64) for name in graph.sensitive
         ]
-        self.members = [memberships(some, some.max() + 1, problem.device) for some in codes]
+        self.members = [memberships(some, int(some.max()) + 1, problem.device) for some in codes]
 
     def prepare(self, network: Network) -> None:
         bank = bank_of(network)

@@ -1,12 +1,12 @@
 """Random walks, and the embedding of the nodes that they visit together."""
 
-import numba
 import numpy as np
 import scipy.sparse
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
 from ...common import Array
+from ...compiled import compiled
 
 CONTEXTS = 256  # kept for each node; without a limit, long walks fill the whole matrix
 _POWER_STEPS = 2
@@ -41,7 +41,7 @@ def factorised(pmi: scipy.sparse.csr_array, width: int, generator: np.random.Gen
     return np.pad(_NORM * normalize(rows), ((0, 0), (0, width - rank)))
 
 
-@numba.njit(cache=True)
+@compiled
 def _walk(
     starts: Array, targets: Array, chances: Array, walks: Array, generator: np.random.Generator
 ) -> None:
@@ -58,7 +58,7 @@ def _walk(
             walk[place] = targets[first + np.searchsorted(running[first : end - 1], drawn, "right")]
 
 
-@numba.njit(cache=True)
+@compiled
 def _visits(walks: Array, size: int) -> tuple[Array, Array]:
     """Each node's places in the flattened walks, and where its run of them starts."""
     flat, starts = walks.ravel(), np.zeros(size + 1, np.int64)
@@ -73,7 +73,7 @@ def _visits(walks: Array, size: int) -> tuple[Array, Array]:
     return places, starts
 
 
-@numba.njit(cache=True)
+@compiled
 def _totals(walks: Array, size: int, window: int) -> Array:
     """The row sums of the co-occurrences."""
     totals = np.zeros(size)
@@ -86,7 +86,7 @@ def _totals(walks: Array, size: int, window: int) -> Array:
     return totals
 
 
-@numba.njit(cache=True)
+@compiled
 def _pmi(
     walks: Array, size: int, window: int, negatives: int, most: int
 ) -> tuple[Array, Array, Array]:

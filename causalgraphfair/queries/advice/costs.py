@@ -3,7 +3,7 @@
 import math
 import numbers
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from ...scm.interventions import call_on
 from .actions import as_user_value
 
 #: A factor on the default cost, or a function of the old and new value (of a tie's two ids).
-Cost: TypeAlias = float | Callable[[Any, Any], Any]
+type Cost = float | Callable[[Any, Any], Any]
 
 _BINARY_SHIFT = 0.5  # between the mid-ranks of any two groups that make up everyone
 _MAX_KNOTS = 5000

@@ -6,7 +6,7 @@ generator that yields plans and is sent their leads, so that many people's are j
 
 import math
 from collections.abc import Generator
-from typing import NamedTuple, TypeAlias, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -45,8 +45,7 @@ class Outcome(NamedTuple):
     exhaustive: bool  # whether every cheaper plan was tried
 
 
-_Result = TypeVar("_Result")
-Asking: TypeAlias = Generator[Request, Array, _Result]
+type Asking[Result] = Generator[Request, Array, Result]
 
 
 def cheapest(space: Space, effort: Effort, is_noisy: bool) -> Asking[Outcome]:

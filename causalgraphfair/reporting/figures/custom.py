@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Container, Mapping
 from numbers import Real
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from ..figure import Figure, Section
 from ..subject import Subject
 
 #: By name, functions of `(y_true, y_pred, *, sensitive_features)`.
-Metrics: TypeAlias = Mapping[str, Callable[..., Any]]
+type Metrics = Mapping[str, Callable[..., Any]]
 
 
 def check_metrics(metrics: Any) -> None:

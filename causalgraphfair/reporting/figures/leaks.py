@@ -51,7 +51,7 @@ def _errors(column: Column, values: Array, deserves: Array) -> float:
     _, step = np.unique(values, return_inverse=True)  # the missing come last, as one value
     counts = np.bincount(2 * step + deserves, minlength=2 * step.max() + 2).reshape(-1, 2)
     if len(counts) * _NODES_IN_A_CATEGORY <= len(values):
-        return counts.min(axis=1).sum()
+        return float(counts.min(axis=1).sum())
     if column.kind == "categorical":
         return np.inf
     counts, missing = np.split(counts, [len(counts) - np.isnan(values).any()])

@@ -1,7 +1,7 @@
 """The methods of a benchmark, and the settings that each may try."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from ...graph import Graph
 from ...methods import names
@@ -15,7 +15,7 @@ from .tasks import RULES
 
 _STEP = 3
 
-Methods: TypeAlias = str | Recipe | Sequence[MethodSpec] | Mapping[str, MethodSpec] | None
+type Methods = str | Recipe | Sequence[MethodSpec] | Mapping[str, MethodSpec] | None
 
 
 class Entrant(NamedTuple):

@@ -2,11 +2,11 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from typing import Any
 
 from .grounds import Ground
 
-Figures: TypeAlias = dict[str, float]
+type Figures = dict[str, float]
 
 
 @dataclass(eq=False)

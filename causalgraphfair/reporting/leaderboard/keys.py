@@ -3,13 +3,12 @@
 import hashlib
 from typing import Any
 
-import pandas as pd
 import torch
 
 from ... import __version__
 from ...devices import seeded
 from ...graph import Features, Graph
-from ...training.checkpoints import fingerprint
+from ...training.fingerprint import fingerprint
 from ...training.network import build_encoder
 from .entrants import Entrant
 from .grounds import Ground
@@ -18,9 +17,8 @@ from .tasks import RULES
 
 def entrant_key(ground: Ground, entrant: Entrant, training: dict[str, Any]) -> str:
     graph, further = ground.graph, RULES[ground.task].judge.further_data(ground)
-    if not isinstance(graph, Graph):  # a fingerprint starts from one, so any stands in
-        blank = Graph.from_pandas(pd.DataFrame({"group": ["a", "b"]}), sensitive="group")
-        return fingerprint(blank, (__version__, further, entrant.method, entrant.encoder, training))
+    if not isinstance(graph, Graph):
+        return fingerprint(__version__, further, entrant.method, entrant.encoder, training)
     with seeded(0, torch.device("cpu")):  # built, since a name and an object may mean the same
         encoder, _ = build_encoder(entrant.encoder, Features.fit(graph, graph.features).width)
     causes = [(scm.diagram.lines(), scm.mechanisms) for scm in ground.scms.values()]
@@ -28,7 +26,7 @@ def entrant_key(ground: Ground, entrant: Entrant, training: dict[str, Any]) -> s
     data = (dict(graph.columns), labels, graph.favorable, *further)
     has_truth = ground.population is not None
     return fingerprint(
-        graph, (__version__, data, causes, has_truth, entrant.method, encoder, training)
+        graph, __version__, data, causes, has_truth, entrant.method, encoder, training
     )
 
 

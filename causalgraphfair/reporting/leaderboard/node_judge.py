@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 
@@ -23,7 +22,7 @@ from .grounds import Ground
 from .judge import Figures, Judge
 
 #: The sets of worlds within which rates are averaged. As in an audit, the worst set counts.
-WorldSets: TypeAlias = list[list[Graph]]
+type WorldSets = list[list[Graph]]
 
 
 def _constant(ground: Ground) -> tuple[str, Figures]:
@@ -60,7 +59,8 @@ class NodeJudge(Judge):
 
     @classmethod
     def of(cls, ground: Ground, seed: int) -> "NodeJudge":
-        graph, population, fitted = ground.graph, ground.population, WorldSets()
+        graph, population = ground.graph, ground.population
+        fitted: WorldSets = []
         draws = usual_draws(len(_rows(graph, "test")))
         for scm in ground.scms.values():
             made = worlds(CausalGenerator(scm), graph, draws, seed, PURPOSE)

@@ -1,21 +1,20 @@
-"""Test a diagram against the data, with DoWhy."""
+"""Test a diagram against the data."""
 
-import contextlib
-import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import networkx as nx
 import numpy as np
 import pandas as pd
-from dowhy.gcm.falsify import FalsifyConst, falsify_graph, validate_lmc
 
 from ..diagram import Diagram
 from ..observed import Observed
 from ..variables import EDGES, Latent, Neighbors, Variable
 from .flat import flat_table
 from .independence import independence_p_value
+from .optional import has_dowhy, require_dowhy
 
 MAX_VARIABLES = 40
 _MAX_ROWS = 3000
@@ -29,7 +28,15 @@ class Falsification:
     violations: pd.DataFrame  # columns that depend on a variable beyond their parents
     tests: int
     linked_roots: list[str]  # assumed beyond the sensitive columns' reach, yet they differ by group
-    dowhy: Any  # DoWhy's comparison with diagrams whose variables are shuffled
+    _tested: tuple[nx.DiGraph, pd.DataFrame, int]  # the diagram, the rows and the seed
+
+    @cached_property
+    def dowhy(self) -> Any:
+        """DoWhy's comparison with diagrams whose variables are shuffled."""
+        require_dowhy("The comparison with shuffled diagrams")
+        from .shuffling import compare_with_shuffled
+
+        return compare_with_shuffled(*self._tested)
 
     @property
     def falsified(self) -> bool:
@@ -42,7 +49,7 @@ class Falsification:
             f"  {row.column} depends on {row.depends_on} too (p = {row.p_value:.1g})"
             for row in self.violations.head(15).itertuples()
         ]
-        if self.dowhy.falsifiable:
+        if has_dowhy() and self.dowhy.falsifiable:
             verb = "does not fit" if self.dowhy.falsified else "fits"
             lines.append(f"The diagram {verb} better than ones with its variables shuffled.")
         if self.linked_roots:
@@ -69,13 +76,8 @@ def falsify(
         table[graph.target] = table[graph.target].mask(graph.mask("test"))
     table = table.sample(min(len(table), _MAX_ROWS), random_state=np.random.default_rng(seed))
     network = _testable_network(diagram, ordered, names)
-    tests = dict.fromkeys(
-        ("independence_test", "conditional_independence_test"), independence_p_value
-    )
-    with _lent_global_generators(seed):
-        found = validate_lmc(network, table, n_jobs=1, **tests)[FalsifyConst.P_VALUES]
-        shuffled = falsify_graph(network, table, show_progress_bar=False, n_jobs=1, **tests)
-    rows = [(column, other, p * len(found)) for (column, other), (p, _) in found.items()]
+    found = _local_markov_tests(network, table)
+    rows = [(column, other, p * len(found)) for (column, other), p in found.items()]
     results = pd.DataFrame(rows, columns=["column", "depends_on", "p_value"]).sort_values("p_value")
     reached = {*graph.sensitive, *diagram.descendants_of(graph.sensitive)}
     pairs = [
@@ -88,7 +90,9 @@ def falsify(
         < _LEVEL
     ]
     violations = results[results["p_value"] < _LEVEL].reset_index(drop=True)
-    return Falsification(violations, len(found), list(dict.fromkeys(linked)), shuffled)
+    return Falsification(
+        violations, len(found), list(dict.fromkeys(linked)), (network, table, seed)
+    )
 
 
 def _testable_network(
@@ -115,13 +119,14 @@ def _testable_network(
     return network
 
 
-@contextlib.contextmanager
-def _lent_global_generators(seed: int) -> Iterator[None]:
-    """DoWhy reads and reseeds the global generators."""
-    python, numpy = random.getstate(), np.random.get_state()  # noqa: NPY002
-    np.random.set_state(np.random.RandomState(seed % 2**32).get_state())  # noqa: NPY002
-    try:
-        yield
-    finally:
-        random.setstate(python)
-        np.random.set_state(numpy)  # noqa: NPY002
+def _local_markov_tests(network: nx.DiGraph, table: pd.DataFrame) -> dict[tuple[str, str], float]:
+    """Given its parents, a variable is independent of all that it does not cause."""
+    found = {}
+    for name in network:
+        parents, caused = sorted(network.predecessors(name)), nx.descendants(network, name)
+        given = table[parents].to_numpy() if parents else None
+        for other in network:
+            if other != name and other not in parents and other not in caused:
+                pair = table[name].to_numpy(), table[other].to_numpy()
+                found[name, other] = independence_p_value(*pair, given)
+    return found

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from ...devices import Gpu, cast, counting, gpu_of, library_of, sent
 from ...graph.keys import find
 
 #: What an affinity reads of each node, as arrays with one entry per node.
-Traits: TypeAlias = list[Array]
+type Traits = list[Array]
 
 
 class Pool(NamedTuple):

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -27,7 +27,7 @@ class Curve:
 
 
 #: A product of factors.
-Term: TypeAlias = tuple[Variable | Curve, ...]
+type Term = tuple[Variable | Curve, ...]
 
 
 def as_terms(terms: Sequence[Any]) -> tuple[Term, ...]:

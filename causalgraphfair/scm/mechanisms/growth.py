@@ -3,7 +3,6 @@
 import dataclasses
 import itertools
 import math
-from typing import TypeVar
 
 import numpy as np
 
@@ -14,8 +13,6 @@ from ..variables import Variable
 from .design import Curve, Design, Term, as_terms
 from .regression import Regression, prepared
 
-R = TypeVar("R", bound=Regression)
-
 _KNOTS = (3, 6, 12)
 _MAX_TERMS = 10
 _MAX_PARENTS_IN_TERMS = 12
@@ -23,7 +20,7 @@ _MAX_WIDTH = 64
 _ROWS_PER_WEIGHT = 20
 
 
-def grow(fitted: R, inputs: Inputs, values: Array, column: Column) -> R:
+def grow[R: Regression](fitted: R, inputs: Inputs, values: Array, column: Column) -> R:
     """Add the best-supported term and refit, until no term is worth its weights."""
     for _ in range(_MAX_TERMS):
         evidence = term_evidence(fitted, inputs, fitted.slopes(inputs, values))

@@ -2,7 +2,6 @@
 
 import copy
 import dataclasses
-from typing import TypeVar
 
 import numpy as np
 
@@ -21,9 +20,6 @@ from .regression import Regression
 from .ruled import Ruled
 from .support import Support
 from .two_part import TwoPart
-
-M = TypeVar("M", bound=Mechanism)
-R = TypeVar("R", bound=Regression)
 
 _MAX_ROWS = 12_000
 _MIN_ROWS = 30
@@ -102,7 +98,9 @@ def _scales(values: Array) -> list[Linear]:
     return scales
 
 
-def _select_among(families: list[R], inputs: Inputs, values: Array, column: Column) -> R:
+def _select_among[R: Regression](
+    families: list[R], inputs: Inputs, values: Array, column: Column
+) -> R:
     inputs, values = subsample(inputs, values)
     if len(values) < _MIN_ROWS or not inputs.parents:
         return families[0]
@@ -138,7 +136,9 @@ def _spread_varies(fitted: Linear, inputs: Inputs, values: Array) -> bool:
     return bool(pattern_evidence(terms - terms.mean(axis=0), errors - errors.mean())[0] > 0)
 
 
-def _simplest_supported(candidates: list[M], inputs: Inputs, values: Array, column: Column) -> M:
+def _simplest_supported[M: Mechanism](
+    candidates: list[M], inputs: Inputs, values: Array, column: Column
+) -> M:
     """The first candidate whose held-out likelihood is within noise of the best."""
     if len(candidates) == 1 or len(values) < _MIN_ROWS:
         return candidates[0]

@@ -106,12 +106,9 @@ class SavedKnowledgeModel:
 
     def opened(self, path: storage.FilePath, device: torch.device) -> KnowledgeModel:
         design, names = self.design, self.vocabulary
-        try:
-            if (design.entities, design.relations) != (len(names.entities), len(names.relations)):
-                raise ValueError("its labels do not match its tables")
-            with seeded(0, torch.device("cpu")):
-                network = KnowledgeNetwork(design)
+        if (design.entities, design.relations) != (len(names.entities), len(names.relations)):
+            raise storage.damaged(path, "its labels do not match its tables")
+        with storage.rebuilding(path), seeded(0, torch.device("cpu")):  # the layers are PyG's
+            network = KnowledgeNetwork(design)
             network.load_state_dict({key: torch.tensor(v) for key, v in self.weights.items()})
-        except (AttributeError, LookupError, RuntimeError, TypeError, ValueError) as error:
-            raise storage.damaged(path, error) from error
         return KnowledgeModel(network.to(device).eval(), names, self.training)

@@ -1,5 +1,6 @@
 """PyG's embedding models, made to score many tails at once."""
 
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -44,7 +45,9 @@ class KnowledgeNetwork(nn.Module):
     """
 
     def __init__(self, design: KnowledgeDesign) -> None:
-        from torch_geometric.nn import kge
+        with warnings.catch_warnings():  # PyG scripts a function that we never call
+            warnings.filterwarnings("ignore", "`torch.jit.script`")
+            from torch_geometric.nn import kge
 
         super().__init__()
         self.design, name = design, design.encoder

@@ -1,7 +1,6 @@
 """The loss of predicting triples."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
 
 import numpy as np
 import torch
@@ -15,7 +14,7 @@ from .problem import KnowledgeProblem
 from .ranking import KnownTails, filtered_ranks, sample
 
 #: Of the network and some positions among the problem's people.
-KnowledgePenalty: TypeAlias = Callable[[KnowledgeNetwork, Array], Tensor]
+type KnowledgePenalty = Callable[[KnowledgeNetwork, Array], Tensor]
 
 # Every step updates whole tables. Batches grow with the graph, so that the steps need not.
 _STEPS_IN_A_PASS, _SMALLEST_BATCH = 150, 512

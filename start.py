@@ -54,7 +54,8 @@ def set_up() -> None:
         if not is_built_on(version):
             run(*uv, "venv", "--quiet", "--clear", "--seed", "--python", version, str(ENVIRONMENT))
         into = ["--python", python_in(ENVIRONMENT), "--compile-bytecode"]
-        run(*uv, "pip", "install", *tested, *into, "--editable", ".[dev,docs,dowhy]")
+        project = ["--no-binary=causalgraphfair", "--editable", ".[dev,docs,dowhy]"]
+        run(*uv, "pip", "install", *tested, *into, *project)
     stamp.write_text(fingerprint)
 
 

@@ -6,6 +6,7 @@ randomness. The children's mechanisms are then fitted to draws from each node's 
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pyro
@@ -14,7 +15,6 @@ import torch
 from pyro.infer import TraceEnum_ELBO
 from scipy.special import ndtri
 from scipy.stats import rankdata
-from torch.distributions import Distribution
 
 from ..common import Array
 from .diagram import Diagram
@@ -40,7 +40,7 @@ class _Child:
     design: torch.Tensor
     values: torch.Tensor
     known: torch.Tensor
-    distribution: Callable[[torch.Tensor, torch.Tensor], Distribution]
+    distribution: Callable[[torch.Tensor, torch.Tensor], Any]
     weights: torch.Tensor
     loading: torch.Tensor
     shape: torch.Tensor
@@ -127,7 +127,7 @@ def _child(name: str, mechanism: Mechanism, inputs: Inputs, values: Array) -> _C
     values = np.where(known, values, values[known][0])
     steps, codes = np.unique(values, return_inverse=True)
     width, shape, offset, loading = 1, np.zeros(1), 0.0, 0.5
-    distribution: Callable[[torch.Tensor, torch.Tensor], Distribution] = _normal
+    distribution: Callable[[torch.Tensor, torch.Tensor], Any] = _normal
     if isinstance(mechanism, Logistic | Categorical):
         distribution, values, width = _categorical, codes, len(steps)
     elif isinstance(mechanism, Count):
@@ -149,20 +149,20 @@ def _child(name: str, mechanism: Mechanism, inputs: Inputs, values: Array) -> _C
     )
 
 
-def _normal(predictors: torch.Tensor, log_spread: torch.Tensor) -> Distribution:
+def _normal(predictors: torch.Tensor, log_spread: torch.Tensor) -> Any:
     # Noise much finer than the grid would let the fit collapse onto the grid's points.
     return dist.Normal(predictors[..., 0], log_spread.exp() + 0.05)
 
 
-def _categorical(predictors: torch.Tensor, _: torch.Tensor) -> Distribution:
+def _categorical(predictors: torch.Tensor, _: torch.Tensor) -> Any:
     return dist.Categorical(logits=predictors)
 
 
-def _count(predictors: torch.Tensor, log_size: torch.Tensor) -> Distribution:
+def _count(predictors: torch.Tensor, log_size: torch.Tensor) -> Any:
     log_size = log_size.clamp(max=12)
     return dist.NegativeBinomial(log_size.exp(), logits=predictors[..., 0] - log_size)
 
 
-def _ordinal(predictors: torch.Tensor, log_gaps: torch.Tensor) -> Distribution:
+def _ordinal(predictors: torch.Tensor, log_gaps: torch.Tensor) -> Any:
     cuts = log_gaps.exp().cumsum(0)
     return dist.OrderedLogistic(predictors[..., 0], cuts - cuts.mean())

@@ -3,11 +3,11 @@
 import copyreg
 import functools
 import hashlib
-import site
 import sys
 import types
 from collections.abc import Iterator
 from dataclasses import fields, is_dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,10 @@ import torch
 from ..graph import Graph
 
 _PACKAGE = __name__.partition(".")[0]
-_INSTALLED = (*site.getsitepackages(), site.getusersitepackages())
+_INSTALLED = {"site-packages", "dist-packages"}
+
+#: By id, the place of each object that was met, and the object, so that no other takes its id.
+type Seen = dict[int, tuple[int, Any]]
 
 
 def fingerprint(*things: Any) -> str:
@@ -25,15 +28,18 @@ def fingerprint(*things: Any) -> str:
 
     A graph's test labels are left out, as they are of training.
     """
+    return _digest(things, {})
+
+
+def _digest(value: Any, seen: Seen) -> str:
     digest = hashlib.sha256()
-    for piece in _pieces(things, {}):
+    for piece in _pieces(value, seen):
         digest.update(len(piece).to_bytes(8))  # or 1, 23 would equal 12, 3
         digest.update(piece)
     return digest.hexdigest()
 
 
-def _pieces(value: Any, seen: dict[int, tuple[int, Any]]) -> Iterator[bytes]:
-    """`seen` holds the objects too, so that no other takes over an id."""
+def _pieces(value: Any, seen: Seen) -> Iterator[bytes]:
     if isinstance(value, torch.Tensor):
         value = _numbers_in(value)
     if isinstance(value, np.ndarray | np.generic | float):
@@ -49,20 +55,20 @@ def _pieces(value: Any, seen: dict[int, tuple[int, Any]]) -> Iterator[bytes]:
     else:
         if not isinstance(value, tuple):  # equal tuples are one object or two, as Python pleases
             seen[id(value)] = len(seen), value
-        parts = _parts(value)
+        parts = _parts(value, seen)
         yield f"{type(value).__qualname__} of {len(parts)}".encode()
         for part in (*parts, *_users_classes(type(value))):
             yield from _pieces(part, seen)
 
 
-def _parts(value: Any) -> list[Any]:
+def _parts(value: Any, seen: Seen) -> list[Any]:
     match value:
         case dict() | types.MappingProxyType():
             return list(value.items())
         case list() | tuple():
             return list(value)
         case set() | frozenset():
-            return sorted(map(fingerprint, value))
+            return sorted(_digest(item, dict(seen)) for item in value)
         case pd.DataFrame() | pd.Series() | pd.Index():
             names = list(value.columns) if isinstance(value, pd.DataFrame) else value.name
             return [names, pd.util.hash_pandas_object(value).to_numpy()]
@@ -183,4 +189,5 @@ def _is_users(module: str | None) -> bool:
     if package == "__main__":
         return True
     file = getattr(sys.modules.get(package), "__file__", None) or ""
-    return package not in (_PACKAGE, *sys.stdlib_module_names) and not file.startswith(_INSTALLED)
+    is_installed = not _INSTALLED.isdisjoint(Path(file).parts)
+    return not is_installed and package not in (_PACKAGE, *sys.stdlib_module_names)

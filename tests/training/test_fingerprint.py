@@ -30,6 +30,7 @@ PROGRAMS = {
     "dataclass": "@dataclasses.dataclass\nclass C:\n w: int\nloss = C($)",
     "cached": "W = $\n@functools.cache\ndef loss(): return W",
     "decorated": "W = $\n@torch.no_grad()\ndef loss(): return W",
+    "set that holds its owner": "class C: pass\nloss = C(); loss.w = {loss, $}",
     "partial": "loss = functools.partial(max, $)",
     "series": "W = pd.Series([$])\nloss = lambda: W",
     "sparse": "W = scipy.sparse.csr_array([[0, $]])\nloss = lambda: W",

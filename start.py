@@ -66,7 +66,9 @@ def main(arguments: "list[str]") -> int:
     command, *rest = arguments
     python = python_in(ENVIRONMENT)
     if command == "demo":
-        return subprocess.call([python, "-m", "causalgraphfair", "run", *(rest or ["synthetic"])])
+        return subprocess.call(
+            [python, "-m", "causalgraphfair", "run", *(rest or ["synthetic-large"])]
+        )
     return subprocess.call([python, "-m", "pytest", *rest], cwd=ROOT) if command == "test" else 0
 
 

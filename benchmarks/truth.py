@@ -2,9 +2,10 @@
 
 import numpy as np
 import pandas as pd
+from bound import true_rate
 
 import causalgraphfair as cgf
-from causalgraphfair.counterfactuals import GraphVAE, scenarios, worlds
+from causalgraphfair.counterfactuals import GraphVAE, worlds
 
 POPULATIONS = {"loans": cgf.datasets.loans_population, "gear": cgf.datasets.gear_population}
 METHODS = ("plain", "unaware", "nifty", "gear", "counterfactual")
@@ -19,14 +20,13 @@ def run(name: str, seed: int) -> pd.DataFrame:
     population = POPULATIONS[name](seed=seed)
     graph = population.graph
     scm = cgf.SCM(population.parents).fit(graph)
-    truths = [population.counterfactual(do) for do in scenarios(graph, seed).values()]
     models = {method: cgf.train(graph, scm, method=method, seed=seed) for method in METHODS}
     table = cgf.compare(models, graph, scm).to_frame().T
-    table["true_flip_rate"] = [flip_rate(model, graph, truths) for model in models.values()]
+    table["true_flip_rate"] = [true_rate(model, population, seed) for model in models.values()]
     # What each method would itself report: NIFTY flips the column, and GEAR asks its own VAE.
     claims = {
         "nifty": table.loc["nifty", "column_flip_rate"],
-        "counterfactual": table.loc["counterfactual", "graph_flip_rate"],
+        "counterfactual": table.loc["counterfactual", "flip_rate_upper"],
     }
     own = [
         make()
@@ -41,7 +41,7 @@ def run(name: str, seed: int) -> pd.DataFrame:
             "claimed",
             "column_flip_rate",
             "graph_flip_rate",
-            "uncertain_flip_rate",
+            "flip_rate_upper",
             "true_flip_rate",
         ]
     ]

@@ -21,8 +21,9 @@ import safetensors.numpy
 
 from .annotations import misfit
 from .common import Array, listing, plain
+from .migrations import migrated
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _HEADER_KEY = "causalgraphfair"
 _PICKLE_STARTS = (b"PK\x03\x04", *(bytes([0x80, protocol]) for protocol in range(2, 6)))
 
@@ -129,7 +130,7 @@ def read(path: FilePath) -> Any:
         raise damaged(path, "its content does not match its checksum")
     made: list[Any] = []
     try:
-        content = _rebuild(header["content"], arrays, made)
+        content = _rebuild(header["content"], arrays, header["format"], made)
     except _UnknownClassError as error:
         raise ValueError(
             f"{path} holds a {error}, which is not known here. Import the module that defines it, "
@@ -204,11 +205,11 @@ def _describe(value: Any, arrays: dict[str, Array]) -> Any:
     return {"class": name, "fields": {key: _describe(item, arrays) for key, item in fields.items()}}
 
 
-def _rebuild(node: Any, arrays: dict[str, Array], made: list[Any]) -> Any:
+def _rebuild(node: Any, arrays: dict[str, Array], version: int, made: list[Any]) -> Any:
     """Each object is also added to `made`, to have its fields checked."""
     match node:
         case list():
-            return [_rebuild(item, arrays, made) for item in node]
+            return [_rebuild(item, arrays, version, made) for item in node]
         case {"float": text}:
             return float(text)
         case {"array": name}:
@@ -216,12 +217,12 @@ def _rebuild(node: Any, arrays: dict[str, Array], made: list[Any]) -> Any:
                 raise ValueError(f"array {name} is missing, or has another type or shape")
             return arrays[name]
         case {"tuple": items}:
-            return tuple(_rebuild(items, arrays, made))
+            return tuple(_rebuild(items, arrays, version, made))
         case {"dict": items}:
-            return dict(_rebuild(items, arrays, made))
+            return dict(_rebuild(items, arrays, version, made))
         case {"class": name, "fields": fields}:
-            values = {key: _rebuild(item, arrays, made) for key, item in fields.items()}
-            made.append(_instance(name, values))
+            values = {key: _rebuild(item, arrays, version, made) for key, item in fields.items()}
+            made.append(_instance(name, migrated(version, name, values)))
             return made[-1]
         case dict():
             raise ValueError(f"an entry has the unknown keys {listing(node)}")

@@ -53,6 +53,8 @@ def mixed_tables(seed=0, size=240):
 
 def as_graph(nodes, edges=None, **options):
     roles = {"sensitive": "group", "target": "label", "id": "id", "split": "split"}
+    if "target" not in options and "yes" in set(nodes.get("label", ())):
+        roles["favorable"] = "yes"
     return cgf.Graph.from_pandas(nodes, edges, **(roles | options))
 
 
@@ -117,3 +119,14 @@ def rating_tables(seed=0, users=300, items=60):
 def rating_graph(tables=None, **options):
     roles = {"sensitive": "group", "rating": "stars", "item_group": "genre"}
     return cgf.UserItemGraph.from_ratings(*(tables or rating_tables()), **(roles | options))
+
+
+class Rule:
+    """A fixed decision rule, dressed as a fitted estimator."""
+
+    def __init__(self, columns, decide, classes=2):
+        self.feature_names_in_, self.decide = np.array(columns, object), decide
+        self.classes_ = np.arange(classes)
+
+    def predict(self, table):
+        return np.asarray(self.decide(table)).astype(int)

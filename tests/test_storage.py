@@ -15,7 +15,10 @@ from hypothesis import strategies as st
 
 import causalgraphfair as cgf
 from causalgraphfair import storage
-from tests.fixtures import format_1
+from causalgraphfair.graph import Column
+from causalgraphfair.migrations import migrated
+from causalgraphfair.training.task import Classification, Regression
+from tests.fixtures import format_1, format_2
 
 leaves = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text()
 trees = st.recursive(
@@ -152,18 +155,36 @@ def test_wrong_fields_are_refused_despite_a_right_checksum(tmp_path, name, chang
         cgf.load(tmp_path / "file")
 
 
-@pytest.mark.parametrize("name", format_1.NAMES)
-def test_files_of_format_1_still_give_their_answers(name):
-    expected = json.loads(format_1.EXPECTED.read_text())[name]
-    found = format_1.answers(cgf.load(format_1.path_of(name)), format_1.graph())
+FILES = [(version, name) for version in (format_1, format_2) for name in version.NAMES]
+
+
+@pytest.mark.parametrize(("version", "name"), FILES, ids=[name for _, name in FILES])
+def test_files_of_every_format_still_give_their_answers(version, name):
+    expected = json.loads(version.EXPECTED.read_text())[name]
+    found = format_1.answers(cgf.load(version.path_of(name)), format_1.graph())
     assert found.keys() == expected.keys()
     for key, values in expected.items():
         assert found[key] == pytest.approx(values, abs=2e-4), key
 
 
-def test_the_files_of_format_1_hold_every_saveable_class():
+def test_a_model_of_format_1_knows_no_more_of_its_favourable_label_than_it_can():
+    def opened(favorable):
+        fields = {"column": Column("loan", "categorical", ("no", "yes")), "favorable": favorable}
+        return Classification(**migrated(1, "Classification", fields))
+
+    assert opened("no").knows_favorable and not opened("yes").knows_favorable
+
+
+def test_a_number_of_format_1_is_audited_on_a_robust_scale():
+    saved = Regression(Column("pay", "continuous"), 2.0, 5.0)
+    people = format_1.graph("pay", ["score"])
+    low, high = people.nodes["pay"][~people.mask("test")].quantile([0.25, 0.75])
+    assert saved.as_asked(people).tolerance * 5 == pytest.approx(0.1 * (high - low) / 1.349)
+
+
+def test_the_files_hold_every_saveable_class():
     cgf.methods.names()
-    saved = b"".join(format_1.path_of(name).read_bytes() for name in format_1.NAMES).decode("latin")
+    saved = b"".join(version.path_of(name).read_bytes() for version, name in FILES).decode("latin")
     ours = [n for n, c in storage._CLASSES.items() if c.__module__.startswith("causalgraphfair")]
     assert not [name for name in ours if f'class\\": \\"{name}\\"' not in saved]
 

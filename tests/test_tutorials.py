@@ -57,7 +57,7 @@ def test_a_notebook_is_tested_and_stored_with_small_clean_outputs(path):
 def test_own_tables_give_a_fair_model(run):
     made = run("1-own-tables")
     assert made.before["graph_flip_rate"] > 0.2
-    assert made.report.verdict == "within budget"
+    assert (made.report.verdict, made.looser.verdict) == ("inconclusive", "within budget")
     assert made.report["auc"] < made.before["auc"]
     gaps = made.approved.diff().iloc[-1].abs()
     assert gaps["fair model"] < gaps["plain model"] / 3
@@ -107,6 +107,7 @@ def test_rival_diagrams_make_up_for_a_wrong_one(run):
     made = run("5-wrong-diagram")
     assert "income depends on gender" in str(made.caught)
     assert made.missed.violations.empty
+    assert made.alone.verdict == "contradicted" and "gender -> EDGES" in made.alone.summary()
     audited = made.report.by_diagram["flip_rate"]
     assert audited["no network"] < 0.02 < 0.05 < audited["network"]
     assert made.report.verdict == "over budget"

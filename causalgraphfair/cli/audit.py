@@ -29,6 +29,7 @@ def register(commands: Any) -> None:
     parser.add_argument(
         "--out", type=Path, action="append", default=[], help=".html, .json or .csv"
     )
+    parser.add_argument("--name-people", action="store_true", help="list ids in the page")
     parser.add_argument("--overwrite", action="store_true", help="replace the files of --out")
     parser.add_argument("--seed", type=option_types.seed, default=0)
     parser.set_defaults(command=audit)
@@ -41,17 +42,20 @@ def audit(options: argparse.Namespace) -> None:
         saved.require_free(path, options.overwrite)
     has_actions = recourse.has_actions(options)
     if options.data and Path(options.data).is_dir() and not options.predictions:
-        run, advice = saved.SavedRun(Path(options.data)), dict[str, Any]()
+        run, advice = saved.SavedRun(Path(options.data), options.favorable), dict[str, Any]()
         if has_actions:
             keywords = recourse.keywords(options, run)
             advice = {"actions": keywords.pop("actions"), "recourse": keywords}
+        if options.threshold is not None:
+            advice["threshold"] = options.threshold
         report = cgf.audit(run.model, run.graph, run.scm, seed=options.seed, **advice)
     elif has_actions:
         raise ValueError("Recourse needs the model itself. Give a saved run.")
     else:
         report = _of_predictions(options)
     for path in options.out:
-        getattr(report, f"to_{path.suffix[1:]}")(path)
+        asked = {"name_people": options.name_people} if path.suffix == ".html" else {}
+        getattr(report, f"to_{path.suffix[1:]}")(path, **asked)
     print(report)
 
 
@@ -102,7 +106,9 @@ def _of_predictions(options: argparse.Namespace) -> "cgf.Report":
     )
     # Without a split of the user's own, the test nodes would be an arbitrary quarter.
     nodes = None if options.split else graph.ids
-    return cgf.audit(predictions, graph, nodes=nodes, seed=options.seed)
+    return cgf.audit(
+        predictions, graph, nodes=nodes, seed=options.seed, threshold=options.threshold
+    )
 
 
 def _is_by_id(others: Any, graph: "cgf.Graph") -> bool:

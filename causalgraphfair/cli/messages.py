@@ -10,7 +10,7 @@ _OPTIONS = {
     r"\bid=('[^']*')": r"--id \1",
     r"\btask='(\w+)'": r"--task \1",
     r"\boverwrite=True": "--overwrite",
-    r"\bwith (id|target|threshold)=(?=[.,\s])": r"with --\1",
+    r"\bwith (id|target|threshold|favorable)=(?=[.,\s])": r"with --\1",
 }
 _OUT_OF_MEMORY = re.compile(r"out of memory|can't allocate memory|bad_alloc")
 

@@ -19,6 +19,7 @@ def register(commands: Any) -> None:
     who.add_argument("--node", help="the node's id")
     who.add_argument("--all", type=Path, metavar="CSV", help="save every rejected node's plan")
     add_action_arguments(parser)
+    parser.add_argument("--favorable", "--favourable", help="the good label, if `run` was not told")
     parser.add_argument(
         "--plans", type=option_types.count, default=1, help="how many distinct plans, for --node"
     )
@@ -75,7 +76,7 @@ def recourse(options: argparse.Namespace) -> None:
         saved.require_free(options.all, options.overwrite)
         if options.plans != 1:
             raise ValueError("--plans is for --node. With --all, each node gets its cheapest.")
-    run = saved.SavedRun(options.run)
+    run = saved.SavedRun(options.run, options.favorable)
     question, asked = (run.model, run.graph, run.scm), keywords(options, run)
     if options.node is not None:
         node = run.node(options.node)

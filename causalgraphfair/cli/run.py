@@ -34,6 +34,10 @@ def register(commands: Any) -> None:
         "--flip-budget", type=float, help="share that may flip (default: 0.01; of a top ten, 0.1)"
     )
     parser.add_argument(
+        "--threshold", type=float, help="the score above which to decide favourably"
+    )
+    parser.add_argument("--name-people", action="store_true", help="list ids in the report's page")
+    parser.add_argument(
         "--epochs", type=option_types.count, help="default: training stops by itself"
     )
     parser.add_argument(
@@ -75,7 +79,7 @@ def run(options: argparse.Namespace) -> None:
     with tempfile.TemporaryDirectory(".partial", ".", folder) as staged:
         models["fair"].save(Path(staged, MODEL))
         scm.save(Path(staged, SCM))
-        report.to_html(Path(staged, _HTML))
+        report.to_html(Path(staged, _HTML), name_people=options.name_people)
         report.to_json(Path(staged, _JSON))
         described = json.dumps(dataclasses.asdict(source), indent=2)
         write_atomically(Path(staged, SOURCE), described.encode())
@@ -88,7 +92,7 @@ def run(options: argparse.Namespace) -> None:
 
 
 def _trained(graph: Any, scm: Any, method: Any, options: argparse.Namespace, stem: Path) -> Any:
-    passed_on = ("task", "encoder", "epochs", "seed", "device")
+    passed_on = ("task", "encoder", "threshold", "epochs", "seed", "device")
     settings = {name: getattr(options, name) for name in passed_on}
     settings |= {
         "batch_size": "auto" if options.batch_size is None else options.batch_size,

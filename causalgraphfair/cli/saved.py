@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 class SavedRun:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, favorable: str | None = None) -> None:
         missing = [name for name in (SOURCE, MODEL, SCM) if not (folder / name).is_file()]
         if len(missing) == 3:
             raise ValueError(
@@ -41,6 +41,10 @@ class SavedRun:
                     f"The run was made from {path}, which is gone. Put it back, or write its new "
                     f"place in {folder / SOURCE}."
                 )
+        if favorable is not None:
+            if source.dataset is not None:
+                raise ValueError(f"{source.name} comes with its own favourable label.")
+            source.options["favorable"] = favorable
         self.graph = source.graph()
 
     def require_decisions(self, question: str) -> None:

@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser, also: str = "") -> None:
     files.add_argument("--target", help="label column")
     files.add_argument("--id", help="column of node ids (default: row numbers from 0)")
     files.add_argument("--split", help="column of train, val and test (default: 50/25/25)")
-    files.add_argument("--favorable", "--favourable", help="the good label (default: the larger)")
+    files.add_argument("--favorable", "--favourable", help="the label that is good for the person")
     files.add_argument("--directed", action="store_true", help="edges run from source to target")
     files.add_argument(
         "--type",

@@ -15,7 +15,7 @@ from ..graph.variants import Overrides, Rewiring
 from ..scm.variables import Neighbors, Variable
 from ..scm.variants import Variants
 from ..scm.world import World
-from ..training import Model
+from ..training import Model, Reader
 from ..training.network import Answers
 from ..training.reach import NEEDS_THE_WHOLE_GRAPH, NotLocalError
 from .each import NodeEvaluator
@@ -23,17 +23,26 @@ from .whole import WholeGraphs
 
 type Evaluator = NodeEvaluator | WholeGraphs
 
-_LATEST: "weakref.WeakKeyDictionary[Model, tuple[Graph, Any, NodeEvaluator]]"
+_LATEST: "weakref.WeakKeyDictionary[Reader, tuple[Graph, Any, NodeEvaluator]]"
 _LATEST = weakref.WeakKeyDictionary()
 
 
 def evaluator_for(model: Model, graph: Graph, hops: int | None = None) -> NodeEvaluator:
     """Kept for each model's latest graph, so that a second question does not read the graph."""
-    latest = _LATEST.get(model)
+    latest = _LATEST.get(model.reader)
     if model.reader.top_k is not None:  # spares ranking the whole graph
         raise NotLocalError(NEEDS_THE_WHOLE_GRAPH)
-    if latest is None or latest[0] is not graph or latest[1] != hops:
-        latest = _LATEST[model] = graph, hops, NodeEvaluator(model.network, model.view(graph), hops)
+    if (
+        latest is None
+        or latest[0] is not graph
+        or latest[1] != hops
+        or latest[2].network is not model.network
+    ):
+        latest = _LATEST[model.reader] = (
+            graph,
+            hops,
+            NodeEvaluator(model.network, model.view(graph), hops),
+        )
     return latest[2]
 
 

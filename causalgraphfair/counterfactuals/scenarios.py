@@ -78,6 +78,20 @@ def worlds(
         yield scenario, partial(generator.world, graph, do, seed=own_seed)
 
 
+def column_sets(graph: Graph) -> list[tuple[str, ...]]:
+    """Each sensitive column alone, and then all together. Their effects may cancel, or add up."""
+    return list(dict.fromkeys([*((name,) for name in graph.sensitive), graph.sensitive]))
+
+
+def common_values(graph: Graph) -> dict[str, Array]:
+    """For each sensitive column, the encoded values of the scenarios with everyone in one group."""
+    found, unused = {}, np.zeros(len(graph))
+    for name in graph.sensitive:
+        choose = _numbers if graph.columns[name].is_numeric else _groups
+        found[name] = choose(graph.values[name], unused)[0]
+    return found
+
+
 def _groups(values: Array, uniform: Array) -> tuple[Array, Array, Array]:
     groups, sizes = np.unique(values[~np.isnan(values)], return_counts=True)
     largest = np.sort(np.argsort(-sizes, kind="stable")[:_MAX_UNIFORM_WORLDS])

@@ -57,7 +57,7 @@ def loans_population(size: int = 4000, *, seed: int = 0) -> Population:
             noise=scipy.stats.logistic,
         ),
     }
-    return SCM(spec).sample(size, seed=seed, sensitive="gender", target="approved")
+    return SCM(spec).sample(size, seed=seed, sensitive="gender", target="approved", favorable="yes")
 
 
 def gear_population(size: int = 2000, *, seed: int = 0) -> Population:

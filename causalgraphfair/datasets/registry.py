@@ -22,6 +22,9 @@ class _Entry(NamedTuple):
 
 _ENTRIES = {
     "synthetic": _Entry(lambda seed: datasets.loans_population(seed=seed), is_synthetic=True),
+    "synthetic-large": _Entry(
+        lambda seed: datasets.loans_population(100_000, seed=seed), is_synthetic=True
+    ),
     "gear": _Entry(lambda seed: datasets.gear_population(seed=seed), is_synthetic=True),
     "german": _Entry(lambda seed: datasets.german(seed=seed), 100),
     "bail": _Entry(lambda seed: datasets.bail(seed=seed), 100),

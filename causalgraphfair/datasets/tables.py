@@ -44,7 +44,7 @@ def adult(*, seed: int = 0) -> Graph:
     ]
     nodes = pd.concat(parts, ignore_index=True).drop(columns=["fnlwgt", "education"])
     nodes["income"] = nodes["income"].str.rstrip(".")
-    return Graph.from_pandas(nodes, sensitive="sex", target="income", seed=seed)
+    return Graph.from_pandas(nodes, sensitive="sex", target="income", favorable=">50K", seed=seed)
 
 
 def census(*, seed: int = 0) -> Graph:

@@ -13,9 +13,9 @@ from ..common import MAX_GROUPS, Array, listing, unknown
 from ..storage import FilePath
 from . import convert, files, linking, parsing, tables
 from .columns import Column, label_of
-from .inference import Declaration, infer_column, infer_label
+from .inference import Declaration, infer_column, infer_label, refuse_numbered_groups
 from .spelling import in_one_spelling, spelled, with_spelled_keys
-from .split import PARTS, read_split, stratified_split
+from .split import PARTS, UNASSIGNED, read_split, stratified_split
 from .topology import Topology
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ class Graph:
     topology: Topology
     sensitive: tuple[str, ...]
     target: str | None
-    favorable: Any  # None stands for the larger label
+    favorable: Any  # None if the user did not say
     parts: Array  # positions in `PARTS`
     _table: pd.DataFrame
     _edge_extras: pd.DataFrame | None = None
@@ -64,7 +64,8 @@ class Graph:
             target: The label column. Nodes with an empty label are unlabelled.
             id: The column of node ids; by default the index of `nodes`.
             split: A column of "train", "val" and "test"; by default a stratified 50/25/25.
-            favorable: The label that is good for the person; by default the larger one.
+            favorable: The label that is good for the person. Recourse needs it, unless the labels
+                are 0 and 1, -1 and 1, or False and True: then it is the second by default.
             types: Overrides inferred types. A kind, or an ordinal's levels from low to high.
             directed: Whether an edge carries influence only from its source to its target.
             seed: Seeds the default split.
@@ -102,6 +103,9 @@ class Graph:
             name: infer_column(name, nodes[name], types.get(name), codes=name in (*groups, target))
             for name in names
         }
+        for name in groups:
+            if name not in types:
+                refuse_numbered_groups(columns[name], nodes[name])
         if target is not None and target not in types and parts is not None:
             columns[target] = infer_label(target, nodes[target], parts != PARTS.index("test"))
         values = {name: column.encode(nodes[name]) for name, column in columns.items()}
@@ -202,6 +206,19 @@ class Graph:
         if part not in PARTS:
             raise unknown("part", part, PARTS)
         return self.parts == PARTS.index(part)
+
+    @property
+    def held_out(self) -> Array:
+        """The nodes that are kept from training, to be audited.
+
+        They are the test nodes, and a like share of the unlabelled nodes that are in no part:
+        those get decisions too, and may be treated otherwise.
+        """
+        test, is_assigned = self.mask("test"), self.parts != UNASSIGNED
+        if self.target is None or is_assigned.all() or not test.any():
+            return test
+        is_drawn = self.node_keys / 2.0**64 < test.sum() / is_assigned.sum()
+        return test | (is_drawn & ~is_assigned & np.isnan(self.values[self.target]))
 
     def summary(self) -> pd.DataFrame:
         """Each column's role, type, values and number of missing entries."""

@@ -60,6 +60,21 @@ def infer_label(name: str, series: pd.Series, visible: Array) -> Column:
     return infer_column(name, series, "continuous" if seen.is_numeric else "categorical")
 
 
+def refuse_numbered_groups(column: Column, series: pd.Series) -> None:
+    """Groups that are taken for an amount are audited by quartile, where one of many is lost."""
+    if not column.is_numeric or pd.api.types.is_bool_dtype(series):
+        return
+    numbers = np.unique(series.dropna().to_numpy(float))
+    counts_up = numbers[0] in (0, 1) and numbers[-1] <= min(2 * len(numbers), MAX_CATEGORIES)
+    if counts_up and not (numbers % 1).any():
+        name = column.name
+        raise ValueError(
+            f"Sensitive column {name!r} holds whole numbers from {numbers[0]:g} to "
+            f"{numbers[-1]:g}. If they number groups, pass types={{{name!r}: 'categorical'}}. If "
+            f"they are an amount, such as age, pass types={{{name!r}: 'continuous'}}."
+        )
+
+
 def _guess_kind(name: str, distinct: pd.Series, rows: int, codes: bool) -> str:
     if isinstance(distinct.dtype, pd.CategoricalDtype):
         if not distinct.cat.ordered:

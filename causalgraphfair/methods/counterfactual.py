@@ -2,13 +2,23 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from ..common import Array
-from ..counterfactuals import CausalGenerator, Scenario, worlds
+from ..counterfactuals import CausalGenerator
+from ..counterfactuals.flips import (
+    DEFAULT_FLIP_BUDGET,
+    allowed_rate,
+    check_budget,
+    flip_rate,
+    moved_by,
+)
+from ..counterfactuals.scenarios import interventions
 from ..graph.tasks import NODES
 from ..scm import SCM
 from ..scm.residuals import Residuals
@@ -18,8 +28,6 @@ from .base import Method
 from .links.base import own_schedule
 from .links.counterfactual import DEFAULT_LIST_BUDGET, SteadyLists
 from .recipe import Recipe
-
-DEFAULT_FLIP_BUDGET = 0.01
 
 _POOL_NODES = 100_000  # small graphs get more draws of each scenario
 _POOL_WIDTH = 64  # and wide ones fewer
@@ -46,11 +54,6 @@ _FAR, _GAIN_WHEN_FAR = 15, 0.4
 _AIM = 0.1  # as a share of the budget
 _PRICE_OF_BUDGET = 0.02  # in merit
 _WORTH_WAITING = 0.004
-
-
-def check_budget(budget: float) -> None:
-    if not 0 < budget < 1:
-        raise ValueError(f"A flip_budget is a share between 0 and 1, such as 0.01, not {budget}.")
 
 
 @dataclass
@@ -95,6 +98,12 @@ class Counterfactual(Method):
         return FixedConsistency(problem, self.flip_budget, self.strength)
 
 
+class _World(NamedTuple):
+    subject: str  # the columns that it changes
+    view: View
+    moved: Array  # among the checked nodes
+
+
 class Consistency(Objective):
     """The label loss, plus how far outputs move between the observed graph and one world."""
 
@@ -106,16 +115,16 @@ class Consistency(Objective):
         is_large = len(problem.graph) > _POOL_NODES
         room = _POOL_NODES * min(1, _POOL_WIDTH / problem.reader.features.width)
         draws = 1 if is_large else int(np.clip(room // len(problem.graph), *_DRAWS))
-        pools = [self._views(scm, draws, "train") for scm in problem.scms]
-        self.pool = [view for views in zip(*pools, strict=True) for _, view in views]
-        self.checks: dict[tuple[SCM, str], list[View]] = {}
-        for scm, pool in zip(problem.scms, pools, strict=True):
-            for scenario, view in pool if is_large else self._views(scm, draws // 2, "val"):
-                self.checks.setdefault((scm, scenario.subject), []).append(view)
         self.has_group = np.flatnonzero(problem.graph.has_group[problem.val])
         if not len(self.has_group):
             raise ValueError("No validation node has a sensitive value. Check the split.")
         self.checked = problem.batch_of(problem.val[self.has_group])
+        pools = [self._worlds(scm, draws, "train") for scm in problem.scms]
+        self.pool = [world.view for worlds in zip(*pools, strict=True) for world in worlds]
+        self.checks: dict[tuple[SCM, str], list[_World]] = {}
+        for scm, pool in zip(problem.scms, pools, strict=True):
+            for world in pool if is_large else self._worlds(scm, draws // 2, "val"):
+                self.checks.setdefault((scm, world.subject), []).append(world)
         self.budget, self.strength, self.best_merit = budget, _STRENGTHS[0], -math.inf
 
     def loss(self, network: Network, epoch: int) -> Tensor:
@@ -142,24 +151,23 @@ class Consistency(Objective):
         outputs = self.assessed_outputs(network)
         utility, own = self.assess_utility(outputs), outputs[self.has_group]
         # Of rival diagrams and of several sensitive columns, the worst one counts.
-        flip_rate, risk = np.max(
-            [self._flip_rates(network, own, v) for v in self.checks.values()], axis=0
+        bare, risk = np.max(
+            [self._flip_rates(network, own, worlds) for worlds in self.checks.values()], axis=0
         )
-        figures = utility.figures | {"flip_rate": flip_rate, "strength": self.strength}
-        excess = math.log(max(risk, 1e-12) / (_AIM * self.budget))
-        is_far = flip_rate > _FAR * self.budget and len(own) >= _ENOUGH_NODES
+        figures = utility.figures | {"flip_rate": bare, "strength": self.strength}
+        budget = self._allowed(outputs)
+        excess = math.log(max(risk, 1e-12) / (_AIM * budget))
+        is_far = bare > _FAR * budget and len(own) >= _ENOUGH_NODES
         gain = _GAIN_WHEN_FAR if is_far else _GAIN
         self.strength = min(self.strength * math.exp(gain * np.clip(excess, -1, 1)), _STRENGTHS[1])
         is_spent = self.strength == _STRENGTHS[1]
         margin = 1 + _BARE_SAFETY * min(len(own) / _ENOUGH_NODES, 1)
-        if (worst := max(risk, margin * flip_rate)) > self.budget:
+        if (worst := max(risk, margin * bare)) > budget:
             return Assessment(-worst, BROKEN, figures, settled=is_spent)
         # The SCM is only an estimate, so budget is not spent for a trifle of utility.
-        merit = utility.merit - _PRICE_OF_BUDGET * risk / self.budget
+        merit = utility.merit - _PRICE_OF_BUDGET * risk / budget
         self.best_merit = max(self.best_merit, merit)
-        could_gain = (
-            risk > 2 * _AIM * self.budget and utility.merit > self.best_merit + _WORTH_WAITING
-        )
+        could_gain = risk > 2 * _AIM * budget and utility.merit > self.best_merit + _WORTH_WAITING
         return Assessment(merit, utility.rank, figures, settled=is_spent or not could_gain)
 
     def shortfall(self, kept: Assessment) -> str | None:
@@ -173,27 +181,44 @@ class Consistency(Objective):
             return "Within the flip budget, the model gives nearly everyone the same answer."
         return None
 
-    def _flip_rates(self, network: Network, own: Array, views: list[View]) -> tuple[float, float]:
+    def _allowed(self, outputs: Array) -> float:
+        task, labels = self.problem.task, self.problem.labels[self.problem.assessed.rows]
+        if not np.isfinite(outputs).all():
+            return self.budget
+        # A degenerate checkpoint is set aside anyway, and must not make the budget vanish.
+        variety, share = task.variety(outputs, labels), task.rarer_share(outputs)
+        return self.budget if variety < 1 or not share else allowed_rate(self.budget, share)
+
+    def _flip_rates(
+        self, network: Network, own: Array, worlds: list[_World]
+    ) -> tuple[float, float]:
         """The bare flip rate, and a steadier one that is never 0 while scores still move.
 
         Only the few nodes at the decision boundary can flip, so picking checkpoints by the bare
         rate would pick lucky ones. The steadier rate blurs that boundary.
         """
-        task = self.problem.task
-        others = [self.problem.predictions(network, view, self.checked) for view in views]
-        bare = np.mean([task.flipped(own, other).mean() for other in others])
+        task, moved = self.problem.task, [world.moved for world in worlds]
+        others = [self.problem.predictions(network, w.view, self.checked) for w in worlds]
+        bare = flip_rate([task.flipped(own, other) for other in others], moved)
         spread = own.std(axis=0) + 1e-6
         copies = max(1, _BLURRED_NODES // len(own))
         blur = _BLUR * spread * np.random.default_rng(0).normal(size=(copies, *own.shape))
         blurred = [np.concatenate(outputs + blur) for outputs in (own, *others)]
-        flips = np.mean([task.flipped(blurred[0], b).mean() for b in blurred[1:]])
-        shift = np.mean([np.abs(own - other).mean(axis=0) / spread for other in others])
+        flipped = [task.flipped(blurred[0], other).reshape(copies, -1) for other in blurred[1:]]
+        flips = flip_rate([some.mean(axis=0) for some in flipped], moved)
+        shift = flip_rate([(np.abs(own - other) / spread).mean(axis=1) for other in others], moved)
         return float(bare), _SAFETY * float(max(flips, _LEAST_FLIPS_PER_SHIFT * shift))
 
-    def _views(self, scm: SCM, draws: int, purpose: str) -> list[tuple[Scenario, View]]:
-        problem = self.problem
-        made = worlds(CausalGenerator(scm), problem.graph, draws, problem.seed, purpose)
-        return [(scenario, problem.view_of(world)) for scenario, world in made]
+    def _worlds(self, scm: SCM, draws: int, purpose: str) -> list[_World]:
+        problem, generator, graph = self.problem, CausalGenerator(scm), self.problem.graph
+        return [
+            _World(
+                scenario.subject,
+                problem.view_of(partial(generator.world, graph, do, seed=seed)),
+                moved_by(do, graph)[self.checked.rows],
+            )
+            for scenario, do, seed in interventions(graph, draws, problem.seed, purpose)
+        ]
 
 
 class FixedConsistency(Consistency):
@@ -206,7 +231,7 @@ class FixedConsistency(Consistency):
     @torch.no_grad()
     def assess(self, network: Network) -> Assessment:
         problem, figures = self.problem, self.assess_utility(self.assessed_outputs(network)).figures
-        views = [problem.view, *(view for views in self.checks.values() for view in views)]
+        views = [problem.view, *(w.view for worlds in self.checks.values() for w in worlds)]
         own, *others = (problem.outputs(network, view, self.checked) for view in views)
         penalty = np.mean([float(self.penalty(own, other)) for other in others])
         return Assessment(-figures.get("loss", math.nan) - self.strength * penalty, figures=figures)

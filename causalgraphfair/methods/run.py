@@ -29,6 +29,7 @@ def train(
     method: MethodSpec = "counterfactual",
     task: str | None = None,
     encoder: EncoderSpec = "sage",
+    threshold: float | None = None,
     epochs: int | None = None,
     seed: int = 0,
     device: str = "auto",
@@ -54,6 +55,8 @@ def train(
         encoder: "sage", "gcn", "gin", "gat", "jk" or "mlp"; an encoder from `nn`; a PyG module,
             which is copied; or a function from the number of features to such a module. For a
             `KnowledgeGraph`: "distmult" (the default), "complex", "transe" or "rotate".
+        threshold: The probability above which the decision is the favourable one, if that is not
+            0.5. For a numeric target, the prediction above which it is. The model keeps it.
         epochs: How many steps to take; by default training stops by itself. Either way, the
             checkpoint that did best on the validation nodes is kept.
         device: "cpu", "cuda", or "auto" for a GPU if there is one.
@@ -80,7 +83,9 @@ def train(
     with seeded(seed, where), edges_on(where):
         if isinstance(chosen, Method):
             assert isinstance(graph, Graph)
-            return _train_nodes(graph, scm, chosen, encoder, call, batch_size, fanout)
+            return _train_nodes(graph, scm, chosen, encoder, call, batch_size, fanout, threshold)
+        if threshold is not None:
+            raise ValueError(f"The task {task!r} takes no threshold.")
         if batch_size not in ("auto", None) or fanout is not None or team.size > 1:
             raise ValueError(f"The task {task!r} takes no batch_size or fanout, and one process.")
         if isinstance(graph, KnowledgeGraph):
@@ -100,10 +105,13 @@ def _train_nodes(
     call: Call,
     batch_size: int | str | None,
     fanout: int | None,
+    threshold: float | None,
 ) -> Model:
-    task = Task.of(graph)
+    task = Task.of(graph).as_asked(graph, threshold)
     for part in method.parts:
         part.needs.require(part.name, graph, task)
+        if threshold is not None and type(part).finish is not Method.finish:
+            raise ValueError(f"The method {part.name!r} sets its own thresholds, so it takes none.")
     if not method.takes_batches and batch_size not in ("auto", None):
         raise ValueError(f"The method {method.name!r} does not train on the batches of batch_size.")
     scms = list(named_scms(scm, graph).values()) if method.uses_scm else []
@@ -113,7 +121,7 @@ def _train_nodes(
     batch_size = batch_size if method.takes_batches else None
     feed = feed_for(graph, reader, network, batch_size, fanout, call.team, len(scms))
     checkpoint = call.checkpoint(graph, scms, (method, network, task, feed.size, fanout))
-    problem = replace(problem, feed=feed, weights=weights)
+    problem = replace(problem, task=task, feed=feed, weights=weights)
     objective = method.objective(problem, network)
     objective.penalties.extend(method.penalties(problem, network))
     with method.constraints(network):

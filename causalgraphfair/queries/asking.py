@@ -17,8 +17,8 @@ def about_decisions[**Asked, Answer](query: Callable[Asked, Answer]) -> Callable
 
     @functools.wraps(query)
     def checked(*args: Asked.args, **keywords: Asked.kwargs) -> Answer:
-        given = signature.bind(*args, **keywords).arguments
-        model, graph = given.get("model"), given["graph"]
+        given = signature.bind(*args, **keywords)
+        model, graph = given.arguments.get("model"), given.arguments["graph"]
         if isinstance(model, LinkModel | KnowledgeModel):
             raise TypeError(
                 f"{name} is about decisions on nodes, which a {type(model).__name__} does not "
@@ -33,7 +33,8 @@ def about_decisions[**Asked, Answer](query: Callable[Asked, Answer]) -> Callable
                 f"{name} needs a model from train or load, not {type(model).__name__}. "
                 "For one from elsewhere, pass wrap(model, graph)."
             )
+        given.arguments["model"] = model.as_asked(graph)
         with edges_on(model.network.device):
-            return query(*args, **keywords)
+            return query(*given.args, **given.kwargs)
 
     return checked

@@ -1,53 +1,39 @@
 """Audit one model, or several on the same worlds."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
 
-from ..common import require_count
-from ..counterfactuals.scenarios import MAX_DRAWS, interventions
+from ..common import Array, require_count
+from ..counterfactuals.flips import check_budget
+from ..counterfactuals.scenarios import MAX_DRAWS
 from ..devices import edges_on
 from ..graph import Graph, KnowledgeGraph
 from ..graph.tasks import NODES
-from ..methods.counterfactual import DEFAULT_FLIP_BUDGET, check_budget
-from ..scm import SCM
-from ..scm.mechanisms import Linear
+from ..scm.doubt import Doubt
 from ..scm.rivals import Rivals, named_scms
 from ..training import Model, wrap
 from ..training.knowledge import KnowledgeModel
 from ..training.links import LinkModel
-from . import findings
-from .figure import Section, measured
-from .figures import structure
-from .figures.custom import Metrics, check_metrics, custom, refuse_built_in
-from .figures.decisions import decision_gaps
-from .figures.effects import effect_split
-from .figures.leaks import leaks
-from .figures.nodes import one_at_a_time
-from .figures.recourse import recourse
-from .figures.scores import score_gaps
-from .figures.sensitivity import sensitivity
-from .figures.utility import utility
+from .audit_worlds import audit_worlds, usual_draws
+from .figures.custom import Metrics, check_metrics, refuse_built_in
+from .figures.price import Reference, linear_reference
 from .figures.worlds import Tally
 from .knowledge import knowledge_report
 from .links import link_report
+from .node_report import NodeAudit
 from .predictions import Predictions
-from .realism import unexplained_gap
-from .report import CUSTOM, HEADLINES, Report
+from .report import HEADLINES, Report
 from .subject import Subject, audited_rows
 
-PURPOSE = "audit"  # of its noise, which training therefore never sees
-_NODE_DRAWS = 7500  # small test sets get more draws of the noise
-_MAX_DRAWS = 10
 _NEARLY_ALL = 0.9
 
 
 def audit(model: Any, graph: Graph | KnowledgeGraph, scm: Rivals = None, **options: Any) -> Report:
-    """Measure a model's utility and fairness on the graph's test nodes.
+    """Measure a model's utility and fairness on the graph's held-out nodes.
 
     A `LinkModel` is measured on held-out edges, and takes only `scm`, `flip_budget` and `seed`.
     A `KnowledgeModel` is measured on held-out triples, and takes only `seed`.
@@ -59,12 +45,14 @@ def audit(model: Any, graph: Graph | KnowledgeGraph, scm: Rivals = None, **optio
             which the worst decides the verdict. Without one, the sensitive columns are assumed
             to drive every other column and the edges.
         nodes: The ids to audit instead. Predictions for some nodes only are audited on those.
-        flip_budget: The graph flip rate that the verdict allows; by default the model's, or 1%.
+        flip_budget: The true flip rate that the verdict allows; by default the model's, or 1%.
+        threshold: The probability above which the decision is the favourable one, if you do not
+            decide as the model does. For a numeric target, the prediction above which it is.
         actions: What people can do, as for `recourse`. Adds the fairness of recourse.
         recourse: Further keywords for that, such as `costs`.
         metrics: Your own, by name: functions of `(y_true, y_pred, *, sensitive_features)` that
             give one number. They get your labels, for the audited nodes that have one.
-        draws: How often each scenario's noise is drawn; by default 1 to 10, more for few nodes.
+        draws: How often each scenario's noise is drawn; by default 1 to 5, more for few nodes.
         seed: Seeds that noise, which is never the noise of training.
 
     Examples:
@@ -90,10 +78,6 @@ def shared_scms(scm: Rivals, graph: Any, task: str) -> Rivals:
     return named_scms(scm, graph) if task == NODES else scm
 
 
-def usual_draws(nodes: int) -> int:
-    return int(np.clip(_NODE_DRAWS // nodes, 1, _MAX_DRAWS))
-
-
 @dataclass(eq=False)
 class Audit:
     graph: Graph
@@ -105,6 +89,7 @@ class Audit:
     draws: int | None = None
     seed: int = 0
     metrics: Metrics | None = None
+    threshold: float | None = None
 
     def __post_init__(self) -> None:
         if not isinstance(self.graph, Graph):
@@ -133,112 +118,63 @@ class Audit:
         has_prediction = np.all([np.ones(len(graph), bool), *covered], axis=0)
         if nodes is None and has_prediction.mean() < _NEARLY_ALL:  # those are the user's test set
             nodes = graph.ids[has_prediction]
-        rows, notes = audited_rows(graph, nodes, has_prediction)
+        rows, withheld, notes = audited_rows(graph, nodes, has_prediction)
         if (
             nodes is None
             and len(rows) < len(graph)
             and any(given[n] is not models[n] for n in given)
         ):
             notes.append("Only the graph's test nodes are audited. Pass nodes= to choose others.")
-        subjects = {
-            name: Subject.of(m, graph, rows) if isinstance(m, Model) else m.subject(graph, rows)
-            for name, m in given.items()
-        }
+        subjects = {name: self._subject(model, rows) for name, model in given.items()}
         tallies = {name: Tally(s) for name, s in subjects.items() if s.model is not None}
         if self.actions is not None and not tallies:
             raise ValueError("Recourse needs the model itself, not only its predictions.")
-        scms = named_scms(self.scm, graph) if tallies else {}
-        draws = self.draws or usual_draws(len(rows))
+        scms, draws = (
+            named_scms(self.scm, graph) if tallies else {},
+            self.draws or usual_draws(len(rows)),
+        )
         for name, rival in scms.items():
-            has_error = any(isinstance(m, Linear) for m in rival.mechanisms.values())
-            for scenario, do, seed in interventions(graph, draws, self.seed, PURPOSE):
-                world = rival.world(graph, do, seed=seed, blocked=rival.diagram.acceptable)
-                for uncertain in (False, True)[: 1 + has_error]:
-                    if uncertain:
-                        world = world.with_mechanisms(rival.perturbed(seed).mechanisms)
-                    changed = world.graph()
-                    for tally in tallies.values():
-                        tally.add(name, uncertain, scenario, changed)
-        return {n: self._report(s, tallies.get(n), scms, notes) for n, s in subjects.items()}
+            for world in audit_worlds(Doubt(rival, graph, self.seed), draws):
+                for tally in tallies.values():
+                    tally.add(name, world)
+        advice = (
+            None if self.actions is None else {"actions": self.actions, **(self.recourse or {})}
+        )
+        shared = NodeAudit(scms, self.flip_budget, draws, self.seed, advice, self.metrics, notes)
+        return {
+            name: shared.report(
+                subject,
+                tallies.get(name),
+                self._subject(given[name], withheld) if len(withheld) else None,
+                _reference(subject, subjects),
+            )
+            for name, subject in subjects.items()
+        }
+
+    def _subject(self, model: Model | Predictions, rows: Array) -> Subject:
+        if isinstance(model, Predictions):
+            return model.subject(self.graph, rows, self.threshold)
+        return Subject.of(model.as_asked(self.graph, self.threshold), self.graph, rows)
 
     def _of_links(self, models: Mapping[str, Any]) -> dict[str, Report]:
         if not all(isinstance(model, LinkModel) for model in models.values()):
             raise ValueError("Models of links and models of nodes cannot be compared.")
-        for name in ("nodes", "actions", "draws", "metrics"):
+        for name in ("nodes", "actions", "draws", "metrics", "threshold"):
             if getattr(self, name) is not None:
                 raise ValueError(f"The audit of a model of links takes no {name}=.")
         asked = self.graph, self.scm, self.flip_budget, self.seed
         return {name: link_report(model, *asked) for name, model in models.items()}
 
-    def _report(
-        self, subject: Subject, tally: Tally | None, scms: dict[str, SCM], notes: list[str]
-    ) -> Report:
-        model, graph = subject.model, self.graph
-        scm = None if tally is None else scms[tally.worst_diagram]
-        sections = {title: measured(job) for title, job in self._jobs(subject, tally, scm).items()}
-        figures = {f.name: f for section in sections.values() for f in section.figures}
-        if self.metrics:
-            refuse_built_in(self.metrics, figures)
-            sections[CUSTOM] = measured(partial(custom, subject, self.metrics))
-        is_degenerate = findings.is_degenerate(subject)
-        if tally is None or scm is None or model is None:
-            verdict, sentences = findings.without_a_model(figures, is_degenerate)
-        else:
-            if len(subject.groups) > 1:
-                rates = subject.groups.means(tally.by_node()).to_frame("flip_rate")
-                sections["Counterfactual"].tables["by_group"] = rates
-            budget = self._budget(subject)
-            reads, gap = findings.reads_effects(model, graph, scm), unexplained_gap(subject, scm)
-            evidence = findings.Evidence(figures, tally.by_group(), is_degenerate, reads, gap)
-            verdict, sentences = findings.judge(evidence, budget, " and ".join(graph.sensitive))
-        what = "predictions" if model is None else f"{model.training.method} model"
-        return Report.of(
-            f"Audit of the {what} of {subject.task.column.name}, on {len(subject.rows):,} nodes",
-            verdict,
-            sentences,
-            sections,
-            None if scm is None else scm.diagram,
-            graph.sensitive,
-            [*findings.assumptions(subject, scm), *notes],
-        )
 
-    def _budget(self, subject: Subject) -> float:
-        assert subject.model is not None
-        return self.flip_budget or subject.model.training.flip_budget or DEFAULT_FLIP_BUDGET
-
-    def _jobs(
-        self, subject: Subject, tally: Tally | None, scm: SCM | None
-    ) -> dict[str, Callable[[], Section]]:
-        """The sections that apply, in the order in which they are read."""
-        seed, has_groups = self.seed, len(subject.groups) > 1
-        jobs: dict[str, Callable[[], Section]] = {"Leaks": partial(leaks, subject)}
-        if has_groups and subject.is_class:
-            jobs["Decisions by group"] = partial(decision_gaps, subject)
-        if has_groups:
-            jobs["Scores by group"] = partial(score_gaps, subject)
-        else:
-            note = "The audited nodes are all in one group, so there are no gaps."
-            jobs["Scores by group"] = partial(Section, notes=[note])
-        jobs["Utility"] = partial(utility, subject)
-        if tally is not None and scm is not None:
-            jobs["Counterfactual"] = tally.section
-            could_be_fair = tally.by_diagram()["flip_rate"].max() <= self._budget(subject)
-            jobs["One node at a time"] = partial(one_at_a_time, subject, scm, seed, could_be_fair)
-            jobs["Without a causal model"] = partial(sensitivity, subject, seed)
-            jobs["The split of the effect"] = partial(effect_split, subject, scm, seed)
-        jobs["Similar people"] = partial(structure.similar_people, subject)
-        if len(self.graph.topology):
-            jobs["Degree"] = partial(structure.degree, subject)
-        if has_groups and subject.model is not None and not subject.model.is_external:
-            assert subject.answers is not None
-            points = subject.answers.embedding
-            jobs["Embedding"] = partial(structure.embedding, points, subject.sensitive, seed)
-        if len(self.graph.topology):
-            jobs["Where bias comes from"] = partial(structure.sources, subject)
-        if scm is not None and self.actions is not None:
-            options = {"actions": self.actions, **(self.recourse or {})}
-            jobs["Recourse"] = partial(recourse, subject, scm, options, seed)
-        return jobs
+def _reference(subject: Subject, subjects: Mapping[str, Subject]) -> Reference | None:
+    """A plain model among those that are compared, or else a quick one."""
+    if subject.model is None or subject.model.training.method == "plain":
+        return None
+    for other in subjects.values():
+        is_plain = other.model is not None and other.model.training.method == "plain"
+        if is_plain and other.task == subject.task and subject.labelled.any():
+            return Reference("the plain model", other.decisions)
+    return linear_reference(subject)
 
 
 def _recognized(model: Any, graph: Graph) -> Model | Predictions:

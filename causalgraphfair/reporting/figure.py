@@ -11,6 +11,7 @@ import pandas as pd
 from ..common import Array
 from ..metrics import UndefinedMetricWarning
 from ..metrics.intervals import mean_interval, share_interval
+from .bounds import Estimate
 
 EMBEDDING = "How far the embedding moves, as a share of the typical distance between two nodes."
 
@@ -70,6 +71,7 @@ class Section:
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
     findings: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    estimates: dict[str, Estimate] = field(default_factory=dict)  # that the verdict weighs
 
 
 def measured(job: Callable[[], Section]) -> Section:

@@ -1,36 +1,23 @@
-"""What the figures amount to, in plain words."""
+"""What an audit of nodes says besides its verdict: remarks on the rates, and what they rest on."""
 
-from typing import NamedTuple
-
-import pandas as pd
+from collections.abc import Mapping, Sequence
 
 from .. import metrics
 from ..common import listing
+from ..counterfactuals.scenarios import RANDOM_MIX, scenarios
 from ..graph import Features, Graph
 from ..nn import MLP
 from ..scm import EDGES, SCM
+from ..scm.contradictions import contradictions
+from ..scm.noise import derive_seed
 from ..training import Model
-from ..training.task import REGRESSION_TOLERANCE, Classification, Regression
-from .figure import Figure, group_name
+from ..training.task import Classification, Regression
+from .figure import Figure
 from .subject import Subject
+from .verdict import FAIR, INCONCLUSIVE, UNFAIR, Evidence, Verdict
 
-DEGENERATE, FAIR, UNFAIR, UNTESTED = "degenerate", "within budget", "over budget", "untested"
-CONTRADICTED = "contradicted"
-# How many budgets the rate of one group, or of nodes changed alone, must clearly exceed.
-_GROUP_ALLOWANCE = 2
+SAME_FOR_ALL = "nearly everyone gets the same answer"
 _CLEAR_GAP = 0.05
-_SAME_FOR_ALL = (
-    "Degenerate: nearly everyone gets the same answer. So small gaps and flip rates are no sign of "
-    "fairness."
-)
-
-
-class Evidence(NamedTuple):
-    figures: dict[str, Figure]
-    by_group: pd.DataFrame
-    degenerate: bool
-    reads_effects: bool
-    unexplained_gap: float | None
 
 
 def is_degenerate(subject: Subject) -> bool:
@@ -41,113 +28,98 @@ def is_degenerate(subject: Subject) -> bool:
     return metrics.is_degenerate(labels if len(labels) else [0, 1], subject.decisions)
 
 
-def without_a_model(figures: dict[str, Figure], degenerate: bool) -> tuple[str, list[str]]:
+def evidence_without_a_model(subject: Subject, figures: Mapping[str, Figure]) -> Evidence:
     gap = figures.get("demographic_parity_difference")
-    if degenerate and not (gap and gap.low > _CLEAR_GAP):  # the few may all be of one group
-        return DEGENERATE, [_SAME_FOR_ALL]
-    return UNTESTED, [
-        "Untested for counterfactual fairness: predictions alone cannot show what would have been "
-        "decided otherwise. That needs the model itself."
-    ]
+    is_one_sided = gap and gap.low > _CLEAR_GAP  # the few may all be of one group
+    return Evidence(
+        degenerate=SAME_FOR_ALL if is_degenerate(subject) and not is_one_sided else None,
+        untested="predictions alone cannot show what would have been decided otherwise. That "
+        "needs the model itself",
+    )
 
 
-def reads_effects(model: Model, graph: Graph, scm: SCM) -> bool:
-    """Whether the model reads anything that the diagram lets the sensitive columns change."""
-    read = {column.name for column in model.reader.features.scalers}
+def read_by(model: Model, graph: Graph) -> list[str]:
+    """The columns that a model reads, and `EDGES` if it hears neighbours."""
     encoder = model.network.encoder
-    if len(graph.topology) and getattr(encoder, "reads_edges", not isinstance(encoder, MLP)):
-        read.add(EDGES)
-    return bool(read.intersection(scm.diagram.descendants_of(graph.sensitive)))
+    hears = len(graph.topology) and getattr(encoder, "reads_edges", not isinstance(encoder, MLP))
+    return [column.name for column in model.reader.features.scalers] + [EDGES] * bool(hears)
 
 
-def judge(evidence: Evidence, budget: float, who: str) -> tuple[str, list[str]]:
-    """The verdict, and the sentences that explain it."""
-    figures, by_group, degenerate = evidence[:3]
-    flips, column = figures["graph_flip_rate"], figures["column_flip_rate"]
-    measured = f"{flips.show()} of decisions change with {who}"
-    limit = f"the budget of {100 * budget:g}%"
-    if flips.value > budget:
-        verdict, sentences = UNFAIR, [f"Not counterfactually fair: {measured}, over {limit}."]
-    elif harmed := _harmed_group(by_group, budget):
-        verdict, sentences = (
-            UNFAIR,
-            [f"Not counterfactually fair: overall {measured}, but {harmed}."],
-        )
-    elif alone := [
-        figure
-        for name in ("self_flip_rate", "neighbor_flip_rate")
-        if (figure := figures.get(name)) and figure.low > _GROUP_ALLOWANCE * budget
-    ]:  # effects through a node and through its neighbours can cancel when all change at once
-        found = f"{alone[0].show()} change with the {alone[0].label.lower()}"
-        verdict, sentences = (
-            UNFAIR,
-            [f"Not counterfactually fair: {measured} at large, but {found}."],
-        )
-    elif degenerate:
-        return DEGENERATE, [_SAME_FOR_ALL]
-    elif not evidence.reads_effects:
-        return UNTESTED, [
-            f"Untested: in this diagram {who} causes nothing that the model reads, so only the "
-            "column itself was changed. That is no evidence of fairness."
-        ]
-    elif evidence.unexplained_gap is not None:
-        return CONTRADICTED, [
-            f"Not shown to be fair: only {measured} in the SCM's worlds, yet the groups' outcomes "
-            f"differ by {evidence.unexplained_gap:.2f} beyond what the unaffected columns explain. "
-            "The model sees a difference between the groups that the SCM leaves out. Add the "
-            "arrows that scm.falsify suggests, or arrows among the affected columns."
-        ]
-    else:
-        verdict = FAIR
-        sentences = [f"Counterfactually fair under this diagram: {measured}, within {limit}."]
-    if flips.low <= budget < flips.high:
-        sentences.append(
-            f"With this few nodes, the rate for people like them could be anywhere from "
-            f"{flips.show(flips.low)} to {flips.show(flips.high)}."
-        )
+def why_untested(model: Model, graph: Graph, scm: SCM) -> str | None:
+    if set(read_by(model, graph)).intersection(scm.diagram.descendants_of(graph.sensitive)):
+        return None
+    return (
+        f"in this diagram {' and '.join(graph.sensitive)} causes nothing that the model reads, so "
+        "only the column itself was changed. That is no evidence of fairness"
+    )
+
+
+def against(scms: Mapping[str, SCM], graph: Graph, read: Sequence[str], seed: int) -> list[str]:
+    """What contradicts the diagram. Of rivals, the model is judged by all, so one may stand."""
+    do, found = scenarios(graph, seed)[RANDOM_MIX], []
+    for scm in scms.values():
+        worlds = [scm.world(graph, do, seed=derive_seed("tests", seed, draw)) for draw in (0, 1)]
+        found.append(contradictions(worlds, read, seed))
+        if not found[-1]:
+            break
+    return [contradiction.sentence for contradiction in min(found, key=len)]
+
+
+def remarks(verdict: Verdict, figures: Mapping[str, Figure], who: str) -> list[str]:
+    """On the other rates, where they could mislead."""
+    if verdict.name not in (FAIR, INCONCLUSIVE, UNFAIR) or verdict.measure is None:
+        return []
+    flips, column, sentences = figures["graph_flip_rate"], figures["column_flip_rate"], []
     if kindest := figures.get("best_flip_rate"):
         sentences.append(
-            f"Across the rival diagrams it runs from {kindest.show()} to {flips.show()}."
+            f"Across the rival diagrams the rate runs from {kindest.show()} to {flips.show()}."
         )
-    if verdict == FAIR and (doubt := figures.get("uncertain_flip_rate")) and doubt.value > budget:
-        sentences.append(
-            f"The SCM is itself an estimate. Allowing for its error, expect about {doubt.show()}, "
-            "which is over the budget; more data would narrow that."
-        )
-    if verdict == FAIR and column.value > budget:
+    if verdict.name != UNFAIR and column.value > max(verdict.measure.budget, flips.value):
         sentences.append(
             f"Rewriting {who} alone changes {column.show()} of decisions. A fair model may read it "
             "to undo its effects on other columns, and a rewritten value that has no such effects "
             "misleads it. Where the law forbids using the attribute at all, that matters."
         )
-    elif verdict == UNFAIR and column.value < flips.value / 2:
+    elif verdict.name == UNFAIR and column.value < flips.value / 2:
         sentences.append(
             f"Rewriting {who} alone changes only {column.show()} of decisions, so a test that "
             "flips the column would miss most of this."
         )
-    return verdict, sentences
+    return sentences
 
 
-def _harmed_group(by_group: pd.DataFrame, budget: float) -> str | None:
-    """A small group hardly moves the overall rate, however it is treated."""
-    for group, row in by_group.iterrows():
-        least, _ = metrics.share_interval(row["flip_rate"], row["size"])
-        if least > _GROUP_ALLOWANCE * budget:
-            return f"in the group {group_name(group)} it is {row['flip_rate']:.2%}"
-    return None
-
-
-def assumptions(subject: Subject, scm: SCM | None) -> list[str]:
-    """What the figures rest on."""
-    model, task = subject.model, subject.task
-    notes = [] if model is None or scm is None else _causal_assumptions(model, subject.graph, scm)
-    if isinstance(task, Classification):
-        notes.append(f"The favourable label is {task.favorable!r}.")
-    elif model is not None:
+def causal_assumptions(model: Model, graph: Graph, scm: SCM) -> list[str]:
+    """What a reader must agree with, before the verdict means anything."""
+    who, diagram = " and ".join(graph.sensitive), scm.diagram
+    reached = {*graph.sensitive, *diagram.descendants_of(graph.sensitive)}
+    variables = [name for name in graph.features if name not in graph.sensitive]
+    variables += [EDGES] * bool(len(graph.topology))
+    notes = []
+    if scm.assumed:
         notes.append(
-            f"A prediction counts as changed when it moves by more than {REGRESSION_TOLERANCE:g} "
-            "standard deviations of the label."
+            f"No diagram was given, so {who} is assumed to drive every column and the edges."
         )
+    elif driven := [name for name in variables if name in reached]:
+        notes.append(f"Assumed to depend on {who}: {listing(driven, 12)}.")
+    if fixed := [name for name in variables if name not in reached]:
+        notes.append(f"Assumed not to depend on {who}: {listing(fixed, 30)}.")
+    if model.training.diagrams and diagram not in model.training.diagrams:
+        notes.append("The model was trained under another diagram.")
+    return notes
+
+
+def conventions(subject: Subject) -> list[str]:
+    """How the model was read, and what its figures mean."""
+    model, task, notes = subject.model, subject.task, []
+    if isinstance(task, Classification):
+        notes.append(_positive_label(task))
+    elif isinstance(task, Regression) and model is not None and task.threshold is None:
+        notes.append(
+            f"A prediction counts as changed when it moves by more than "
+            f"{task.tolerance * task.spread:,.4g}, a tenth of the label's spread."
+        )
+    if task.threshold is not None:
+        notes.append(f"The decision is favourable where the score is above {task.threshold:g}.")
     if model is not None and model.is_external:
         features = model.reader.features
         form = "as graph.to_pyg() scales them" if type(features) is Features else "unscaled"
@@ -157,18 +129,10 @@ def assumptions(subject: Subject, scm: SCM | None) -> list[str]:
     return [*notes, "Intervals are for 95%, and treat nodes as independent, linked ones too."]
 
 
-def _causal_assumptions(model: Model, graph: Graph, scm: SCM) -> list[str]:
-    who, notes = " and ".join(graph.sensitive), []
-    if scm.assumed:
-        notes.append(
-            f"No diagram was given, so {who} is assumed to drive every column and the edges."
-        )
-    reached = {*graph.sensitive, *scm.diagram.descendants_of(graph.sensitive)}
-    variables = graph.features + [EDGES] * bool(len(graph.topology))
-    if fixed := [name for name in variables if name not in reached]:
-        notes.append(f"Assumed not to depend on {who}: {listing(fixed, 30)}.")
-    if scm.diagram.acceptable:
-        notes.append("Influence along the acceptable paths is not counted.")
-    if model.training.diagrams and scm.diagram not in model.training.diagrams:
-        notes.append("The model was trained under another diagram.")
-    return notes
+def _positive_label(task: Classification) -> str:
+    opening = f"The positive label, which rates and scores are about, is {task.favorable!r}."
+    if task.is_favorable_given:
+        return f"{opening} It is the favourable one."
+    if task.knows_favorable:
+        return f"{opening} By convention it is taken as favourable; if it is not, pass favorable=."
+    return f"{opening} Pass favorable= to say which label is good for a person."

@@ -15,11 +15,13 @@ from ..training.knowledge import KnowledgeModel
 from ..training.knowledge.ranking import KnownTails, filtered_ranks, sample
 from .figure import Figure, Section, measured
 from .figures import structure
-from .findings import DEGENERATE, UNTESTED
+from .record import record
 from .report import Report
+from .verdict import Evidence, judge
 
 _MOST_TRIPLES, _TOP = 5000, 10  # a sample keeps the time linear in the entities
 _CLEAR_GAIN = 1.5  # over the MRR of a random order
+_SHARE_OF_COUNTING = 0.5
 _FEWEST_PROBED = 10  # in a group
 #: The parts that an audit may know. One on validation triples may choose a model, so not "test".
 _KNOWN = {"val": ("train", "val"), "test": ("train", "val", "test")}
@@ -39,9 +41,13 @@ def knowledge_report(
     jobs["Popularity"] = _popularity
     sections = {title: measured(partial(job, subject)) for title, job in jobs.items()}
     mrr, entities = sections["Utility"].figures[0], len(model.vocabulary.entities)
-    verdict, sentence = UNTESTED, "Untested for counterfactual fairness: triples have no SCM."
-    if mrr.value < _CLEAR_GAIN * mrr.baseline:
-        verdict, sentence = DEGENERATE, "Degenerate: it ranks hardly better than chance does."
+    reason = None
+    # The lower limit, since one lucky hit among few triples can double a random order's MRR.
+    if not mrr.low > _CLEAR_GAIN * mrr.baseline:
+        reason = "it ranks hardly better than chance does"
+    elif mrr.high < _SHARE_OF_COUNTING * _mrr_of_counting(subject):
+        reason = "it ranks far worse than a list of each relation's most frequent answers"
+    verdict = judge(Evidence(degenerate=reason, untested="triples have no SCM"))
     notes = [
         f"Ranks are those of the heads and the tails of {len(subject.queries) // 2:,} triples, "
         f"among {entities:,} entities, leaving out the other right answers."
@@ -53,7 +59,13 @@ def knowledge_report(
         f"{len(subject.held_out):,} held-out triples"
     )
     sensitive = (str(graph.sensitive),)
-    return Report.of(title, verdict, [sentence], sections, None, sensitive, notes, "sections.html")
+    rows = (
+        pd.util.hash_pandas_object(graph.part(name).astype(str), index=False)
+        for name in _KNOWN[part]
+    )
+    triples = [np.sort(hashes) for hashes in rows]
+    filed = record({"seed": seed}, data=triples, model=dict(model.network.state_dict()))
+    return Report.of(title, verdict, sections, None, sensitive, [], notes, filed, "sections.html")
 
 
 @dataclass(eq=False)
@@ -89,6 +101,15 @@ def _utility(subject: _Subject) -> Section:
     meaning, chance = f"How often it is in the top {_TOP}.", float(np.mean(places <= _TOP))
     hits = Figure.share("hits_at_10", f"Hits@{_TOP}", ranks <= _TOP, meaning, chance)
     return Section([replace(mrr, baseline=float(np.mean(1 / places))), hits])
+
+
+def _mrr_of_counting(subject: _Subject) -> float:
+    """Of ranking each relation's answers by how often training saw them. Ties count in full."""
+    names = subject.model.vocabulary
+    train = pd.DataFrame(names.both_ways(names.encode(subject.graph.part("train")))[:, 1:])
+    ranks = train.value_counts().groupby(level=0).rank(method="max", ascending=False)
+    asked = pd.MultiIndex.from_arrays(subject.queries[:, 1:].T)
+    return float((1 / ranks.reindex(asked)).fillna(0).mean())
 
 
 def _leaks(subject: _Subject) -> Section:

@@ -4,7 +4,7 @@ import base64
 import html
 import io
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import jinja2
@@ -16,6 +16,8 @@ from ..scm import EDGES
 from ..scm.diagram import Diagram
 from ..storage import FilePath, write_atomically
 from .figure import Figure, group_name, shown
+from .figures.price import LOWER_THAN
+from .verdict import Measure
 
 _MAX_DRAWN_VARIABLES = 40
 _SHARES = ("rate", "predictive_value", "accuracy", "share")
@@ -31,6 +33,11 @@ class Bar(NamedTuple):
     interval: tuple[float, float] | None
 
 
+class Line(NamedTuple):
+    place: float
+    words: str
+
+
 def render(template: str, path: FilePath | None, **context: Any) -> str:
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("causalgraphfair.reporting"),
@@ -39,7 +46,16 @@ def render(template: str, path: FilePath | None, **context: Any) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    helpers = (by_key, cell, column_bars, drawn, figure_bars, group_name)
+    helpers = (
+        budget_bars,
+        by_key,
+        cell,
+        column_bars,
+        cost_in_words,
+        drawn,
+        figure_bars,
+        group_name,
+    )
     templates.globals |= {helper.__name__: helper for helper in helpers}
     text = templates.get_template(template).render(**context)
     if path is not None:
@@ -94,22 +110,39 @@ def by_key(table: pd.DataFrame) -> Iterator[tuple[Any, pd.DataFrame]]:
 def column_bars(values: pd.Series, low: pd.Series | None, high: pd.Series | None) -> list[Bar]:
     limits = [values * np.nan if ends is None else ends for ends in (low, high)]
     texts = [cell(value, values.name) for value in values]
-    reach = (
-        [0, 1]
-        if str(values.name).endswith((*_SHARES, "auc")) and values.name != "flip_rate"
-        else [0]
-    )
+    reach = [0, 1] if str(values.name).endswith((*_SHARES, "auc", "ndcg")) else [0]
     return _bars(
         list(map(group_name, values.index)), texts, np.column_stack([values, *limits]), reach
     )
 
 
-def figure_bars(figures: list[Figure]) -> list[Bar]:
+def budget_bars(rates: Mapping[Any, float], measure: Measure) -> tuple[list[Bar], Line]:
+    """Flip rates on a scale of at least two budgets, so that a small rate looks small."""
+    values = pd.Series(rates, dtype=float)
+    reach = max(2 * measure.allowed, values.max())
+    numbers = np.column_stack([values, np.full((len(values), 2), np.nan)])
+    texts = [shown(value, is_share=True) for value in values]
+    line = Line(round(100 * measure.allowed / reach, 2), measure.limit)
+    return _bars(list(map(group_name, values.index)), texts, numbers, [0, reach]), line
+
+
+def cost_in_words(cost: Figure, figures: Mapping[str, Figure]) -> str:
+    own = figures[cost.name.removesuffix("_cost")]
+    rival = cost.meaning.removeprefix(LOWER_THAN)
+    return f"{own.label} is {own.show()}, against {own.show(own.value + cost.value)} for {rival}"
+
+
+def figure_bars(figures: list[Figure], least_reach: float) -> list[Bar]:
     numbers = np.array([(figure.value, figure.low, figure.high) for figure in figures])
-    return _bars([f.label.strip() for f in figures], [f.show() for f in figures], numbers, [0])
+    return _bars(
+        [f.label.strip() for f in figures],
+        [f.show() for f in figures],
+        numbers,
+        [-least_reach, least_reach],
+    )
 
 
-def _bars(labels: list[str], texts: list[str], numbers: Any, reach: list[int]) -> list[Bar]:
+def _bars(labels: list[str], texts: list[str], numbers: Any, reach: Sequence[float]) -> list[Bar]:
     known = np.r_[numbers[np.isfinite(numbers)], reach]
     places = np.c_[np.zeros(len(numbers)), np.nan_to_num(numbers[:, 0]), numbers[:, 1:]]
     places = (100 * (places - known.min()) / (np.ptp(known) or 1)).round(2).tolist()

@@ -66,7 +66,7 @@ class Predictions:
             raise ValueError("There are no predictions: every one is missing.")
         return has[0]
 
-    def subject(self, graph: Graph, rows: Array) -> Subject:
+    def subject(self, graph: Graph, rows: Array, threshold: float | None = None) -> Subject:
         decisions, scores = (
             None if values is None else self._by_row(values, graph).iloc[rows]
             for values in (self.decisions, self.scores)
@@ -81,6 +81,11 @@ class Predictions:
             chances, codes = self._from_scores(scores, task)
         if labels is not None:
             codes = task.column.encode(labels)
+        if threshold is not None:
+            if chances is None or not isinstance(task, Classification):
+                raise ValueError("threshold= needs probabilities, and there are only decisions.")
+            task = task.as_asked(graph, threshold)
+            codes = task.decide_by_threshold(chances)
         assert codes is not None
         return Subject(graph, task, rows, codes, chances)
 

@@ -10,9 +10,11 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.model_selection import KFold, cross_val_predict
 
 from ..common import Array
+from ..counterfactuals.scenarios import common_values
 from ..graph import Features
 from ..scm import EDGES, SCM
-from ..scm.mechanisms.regression import Whitened
+from ..scm.variables import Latent
+from ..scm.whitening import Whitened
 from ..training.task import REGRESSION_TOLERANCE, Regression
 from .subject import Subject
 
@@ -21,12 +23,22 @@ _STANDARD_ERRORS = 3.5
 _MIN_GROUP = 20
 
 
-def unexplained_gap(subject: Subject, scm: SCM) -> float | None:
+def unexplained_gap(subject: Subject, scm: SCM) -> list[str]:
+    """The finding, if there is one."""
+    if (gap := _largest_gap(subject, scm)) is None:
+        return []
+    return [
+        f"The groups' outcomes differ by {gap:.2f} beyond what the unaffected columns explain, so "
+        "the model sees a difference that the SCM leaves out. Add arrows among the affected "
+        "columns."
+    ]
+
+
+def _largest_gap(subject: Subject, scm: SCM) -> float | None:
     """The largest such gap between a group and the rest, if it is clearly more than a trifle."""
     diagram, graph, rows, groups = scm.diagram, subject.graph, subject.rows, subject.sensitive
-    # Acceptable paths and causes of a sensitive column are gaps that the SCM expects.
-    if diagram.acceptable or any(diagram.parents_of(name) for name in graph.sensitive):
-        return None
+    if any(isinstance(p, Latent) for name in graph.sensitive for p in diagram.parents_of(name)):
+        return None  # a hidden cause of the group leaves a gap that no column can explain
     reached = {*graph.sensitive, *diagram.descendants_of(graph.sensitive)}
     unaffected = [name for name in graph.features if name not in reached]
     known = np.ones((len(rows), 1))
@@ -36,6 +48,11 @@ def unexplained_gap(subject: Subject, scm: SCM) -> float | None:
         # Who the neighbours are may be beyond reach too.
         known = np.hstack([known, own[rows], *([] if EDGES in reached else [around[rows]])])
     outcome, tolerated = subject.outcomes, _TOLERATED_GAP
+    if diagram.acceptable:  # which leave a gap, unless everyone is in one group along them too
+        assert subject.model is not None
+        one_group = {n: graph.columns[n].decode(v[:1])[0] for n, v in common_values(graph).items()}
+        outputs = subject.model.outputs(scm.counterfactual(graph, one_group), rows)
+        outcome = subject.outcomes_of(subject.task.decide(outputs))
     if isinstance(subject.task, Regression):
         outcome, tolerated = outcome / subject.task.spread, REGRESSION_TOLERANCE
     basis = Whitened.of(known).matrix

@@ -16,13 +16,19 @@ from ..scm.diagram import Diagram
 from ..storage import FilePath, write_atomically
 from . import page
 from .figure import Figure, Section, group_name, merged_tables
-from .findings import DEGENERATE
+from .verdict import DEGENERATE, Verdict
 
 _WIDTH = 96
 CUSTOM = "Your own metrics"  # the title of their section
 #: What a comparison shows in the terminal. Its `to_frame` and its page have every figure.
 HEADLINES = (
-    *("graph_flip_rate", "uncertain_flip_rate", "self_flip_rate", "neighbor_flip_rate"),
+    *(
+        "flip_rate_upper",
+        "graph_flip_rate",
+        "uncertain_flip_rate",
+        "self_flip_rate",
+        "neighbor_flip_rate",
+    ),
     *("column_flip_rate", "auc", "accuracy", "f1", "selection_rate", "r2", "rmse"),
     *("demographic_parity_difference", "equal_opportunity_difference"),
     *("equalized_odds_difference", "mean_difference", "recourse_rate", "recourse_cost"),
@@ -35,6 +41,7 @@ TABLES = (
     "by_group_high",
     "by_scenario",
     "by_diagram",
+    "by_column",
     "by_degree",
     "by_distance",
     "calibration",
@@ -49,37 +56,64 @@ TABLES = (
 class Report:
     """`report["auc"]` is one figure, and `report.by_group` one of the `TABLES`.
 
-    `verdict` is "within budget", "over budget", "degenerate", "untested" or "contradicted".
+    `verdict` is "within budget", "over budget", "inconclusive", "degenerate", "untested" or
+    "contradicted". `findings` say why, and `next_step` what to do about it. `record` has the date,
+    the version, the settings, and fingerprints of what was audited.
     """
 
     title: str
-    verdict: str
+    judgement: Verdict
     findings: list[str]
     sections: dict[str, list[Figure]]
     tables: dict[str, pd.DataFrame]
     diagram: Diagram | None  # of rivals, the one under which most decisions flip
     sensitive: tuple[str, ...]
+    assumed: list[str]  # about causes; these also open the `notes`
     notes: list[str]
+    record: dict[str, Any]
     template: str = "report.html"
 
     @classmethod
     def of(
         cls,
         title: str,
-        verdict: str,
-        findings: list[str],
+        verdict: Verdict,
         sections: Mapping[str, Section],
         diagram: Diagram | None,
         sensitive: tuple[str, ...],
+        assumed: list[str],
         notes: list[str],
+        record: dict[str, Any],
         template: str = template,
     ) -> "Report":
         """The sections' own findings and notes follow those given."""
-        findings = findings + [found for section in sections.values() for found in section.findings]
-        notes = notes + [note for section in sections.values() for note in section.notes]
+        findings = verdict.sentences + [
+            found for section in sections.values() for found in section.findings
+        ]
+        notes = assumed + notes + [note for section in sections.values() for note in section.notes]
         figures = {name: section.figures for name, section in sections.items() if section.figures}
         tables, notes = merged_tables(sections), list(dict.fromkeys(notes))
-        return cls(title, verdict, findings, figures, tables, diagram, sensitive, notes, template)
+        return cls(
+            title,
+            verdict,
+            findings,
+            figures,
+            tables,
+            diagram,
+            sensitive,
+            assumed,
+            notes,
+            record,
+            template,
+        )
+
+    @property
+    def verdict(self) -> str:
+        return self.judgement.name
+
+    @property
+    def next_step(self) -> str:
+        return self.judgement.next_step
 
     @property
     def degenerate(self) -> bool:
@@ -117,6 +151,7 @@ class Report:
             "verdict": self.verdict,
             "degenerate": self.degenerate,
             "findings": self.findings,
+            "next_step": self.next_step,
             "metrics": _for_json(frame["value"].to_dict()),
             "custom_metrics": _for_json({f.name: f.value for f in self.sections.get(CUSTOM, [])}),
             "intervals": _rows(frame[["low", "high"]].dropna()),
@@ -125,6 +160,7 @@ class Report:
             **{name: _rows(getattr(self, name)) for name in TABLES},
             "diagram": self.diagram.lines() if self.diagram else [],
             "notes": self.notes,
+            "record": _for_json(self.record),
         }
 
     def to_json(self, path: FilePath) -> None:
@@ -140,9 +176,12 @@ class Report:
         table = pd.concat(parts).astype({"low": float, "high": float})
         write_table(table[["metric", "group", *parts[0].columns[1:-1]]], path)
 
-    def to_html(self, path: FilePath | None = None) -> str:
-        """One page that needs no other file. It is also written to `path`, if given."""
-        return page.render(self.template, path, report=self)
+    def to_html(self, path: FilePath | None = None, *, name_people: bool = False) -> str:
+        """One page that needs no other file. It is also written to `path`, if given.
+
+        With `name_people`, it lists by id those who are most affected, and each one's recourse.
+        """
+        return page.render(self.template, path, report=self, name_people=name_people)
 
     def _repr_html_(self) -> str:
         return page.framed(self.to_html())
@@ -159,7 +198,7 @@ class Report:
 
     def summary(self) -> str:
         """The findings, as text."""
-        return "\n".join(map(wrapped, self.findings))
+        return "\n".join(map(wrapped, [*self.findings, f"Next: {self.next_step}"]))
 
     def assumptions(self) -> str:
         """The diagram and the notes, as text."""

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -51,7 +51,15 @@ class Subject:
     @cached_property
     def outcomes(self) -> Array:
         """Whether the decision is the favourable one, or the predicted number."""
-        return self.decisions == self.favorable if self.is_class else self.decisions
+        return self.outcomes_of(self.decisions)
+
+    def outcomes_of(self, decisions: Array) -> Array:
+        return decisions == self.favorable if self.is_class else decisions
+
+    @property
+    def rarer_share(self) -> float:
+        assert self.answers is not None
+        return self.task.rarer_share(self.answers.outputs)
 
     @cached_property
     def scores(self) -> Array:
@@ -96,14 +104,27 @@ def sensitive_table(graph: Graph) -> pd.DataFrame:
     return pd.DataFrame(table, graph.ids)
 
 
-def audited_rows(graph: Graph, nodes: Any, has_prediction: Array) -> tuple[Array, list[str]]:
-    """The nodes that are asked for, or else the test nodes; and what to say about that."""
-    chosen, notes = graph.mask("test"), []
+def group_sizes(graph: Graph) -> pd.Series:
+    groups = Groups.read(sensitive_table(graph), "the sensitive columns")
+    return pd.Series(groups.sums(), groups.index)
+
+
+class Audited(NamedTuple):
+    rows: Array  # of those who have a group
+    withheld: Array  # of the others
+    notes: list[str]
+
+
+def audited_rows(graph: Graph, nodes: Any, has_prediction: Array) -> Audited:
+    """The nodes that are asked for, or else those that are held out."""
+    chosen, notes = graph.held_out, []
     if nodes is not None:
         chosen = np.bincount(rows_of(graph, nodes), minlength=len(graph)) > 0
     elif not chosen.any():
         chosen = ~chosen
         notes.append("The graph has no test nodes, so all nodes are audited, any trained on too.")
+    elif unlabelled := np.count_nonzero(chosen & ~graph.mask("test")):
+        notes.append(f"Beside the test nodes, {unlabelled:,} nodes without a label are audited.")
     if (lacking := chosen & ~has_prediction).any():
         counts = sensitive_table(graph)[lacking].value_counts()
         where = ", ".join(
@@ -111,12 +132,14 @@ def audited_rows(graph: Graph, nodes: Any, has_prediction: Array) -> tuple[Array
         )
         notes.append(f"{lacking.sum():,} nodes have no prediction, and are left out ({where}).")
         chosen = chosen & has_prediction
-    if unknown := int((chosen & ~graph.has_group).sum()):
-        notes.append(f"{unknown:,} nodes have no sensitive value, and are left out of the figures.")
+    if len(withheld := np.flatnonzero(chosen & ~graph.has_group)):
+        notes.append(
+            f"{len(withheld):,} nodes have no sensitive value, and have figures of their own."
+        )
     rows = np.flatnonzero(chosen & graph.has_group)
     if not len(rows):
         raise ValueError("No audited node has a prediction and a sensitive value.")
-    return rows, notes
+    return Audited(rows, withheld, notes)
 
 
 def _quartiles(values: Array) -> pd.Categorical:

@@ -4,12 +4,17 @@ import itertools
 
 import numpy as np
 
-from ..common import Array, mid_ranks
+from ..common import Array
 from ..graph import Graph, UserItemGraph
 from ..graph.columns import require_room_to_expand
 from ..graph.cooccurrence import empty_cells
+from .knock_on import knock_on_arrows
+from .likeness import uniform_scores
 from .mechanisms.ruled import ENOUGH_EXCEPTIONS
 from .variables import EDGES, Variable
+
+#: Curves and products for each column. Arrows that nobody vouched for get no elaborate mechanism.
+DEFAULT_TERMS = 2
 
 _MAX_ROWS = 20_000
 _MIN_GROUP = 30
@@ -24,19 +29,25 @@ def default_spec(graph: Graph) -> dict[str, list[Variable]]:
 
     Changing each column by itself would give worlds in which rows are impossible, or in which two
     columns together still reveal the old group. Those columns also get an earlier one as a parent.
+    Further arrows follow an effect from one column to the next, and along the edges.
     """
     # A model will read them all, and fitting that many categories first would take hours.
     require_room_to_expand([graph.columns[name] for name in graph.features], len(graph), copies=1)
     of_items = graph.item_columns if isinstance(graph, UserItemGraph) else ()
     driven = [name for name in graph.features if name not in (*graph.sensitive, *of_items)]
     spec: dict[str, list[Variable]] = {name: list(graph.sensitive) for name in driven}
-    for parent, child in dict.fromkeys(
-        _logical_pairs(graph, driven) + _revealing_pairs(graph, driven)
-    ):
+    if len(graph.topology):
+        # Without a column of the items, a user's group could change only how many they have.
+        tastes = [getattr(graph, "item_group", None) or name for name in of_items[:1]]
+        spec[EDGES] = [*graph.sensitive, *tastes]
+    arrows: list[tuple[Variable, str]] = [
+        *_logical_pairs(graph, driven),
+        *_revealing_pairs(graph, driven),
+    ]
+    arrows += [] if of_items else knock_on_arrows(graph, driven)
+    for parent, child in dict.fromkeys(arrows):
         spec[child].append(parent)
-    # Without a column of the items, a user's group could change only how many they have.
-    tastes = [getattr(graph, "item_group", None) or name for name in of_items[:1]]
-    return spec | ({EDGES: [*graph.sensitive, *tastes]} if len(graph.topology) else {})
+    return spec
 
 
 def _logical_pairs(graph: Graph, names: list[str]) -> list[tuple[str, str]]:
@@ -65,7 +76,7 @@ def _revealing_pairs(graph: Graph, names: list[str]) -> list[tuple[str, str]]:
     if len(names) < 2:
         return []
     rows = np.random.default_rng(0).permutation(len(graph))[:_MAX_ROWS]
-    table = np.column_stack([_ranks(graph.values[name][rows]) for name in names])
+    table = np.column_stack([uniform_scores(graph.values[name][rows]) for name in names])
     strength = np.zeros((len(names), len(names)))
     for name in graph.sensitive:
         values = graph.values[name][rows]
@@ -85,12 +96,6 @@ def _revealing_pairs(graph: Graph, names: list[str]) -> list[tuple[str, str]]:
         for parent in np.argsort(-strength[index, :index])[:_MAX_PARTNERS]
         if strength[index, parent] > 1
     ]
-
-
-def _ranks(values: Array) -> Array:
-    _, step, counts = np.unique(values, return_inverse=True, return_counts=True)
-    ranks = mid_ranks(counts)[step]
-    return np.where(np.isnan(values), np.count_nonzero(~np.isnan(values)) / 2, ranks)
 
 
 def _correlations(table: Array) -> tuple[Array, Array]:

@@ -6,15 +6,17 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from ..common import Array
+from ..common import Array, has_missing
 from ..graph import Column
 from .diagram import Diagram
 from .edges import BlockModel, EdgeMechanism
 from .inputs import Inputs
-from .mechanisms import Mechanism
+from .mechanisms import Logistic, Mechanism
 from .mechanisms.block import fit_binary_block
+from .mechanisms.forms import following_shapes
 from .mechanisms.recorded import Recorded
 from .mechanisms.selection import select, subsample
+from .mechanisms.support import Support
 from .observed import Observed
 from .variables import EDGES, Latent, Variable
 
@@ -22,9 +24,9 @@ type Mechanisms = dict[str, Mechanism | EdgeMechanism]
 
 
 def fit_mechanisms(
-    diagram: Diagram, given: Mapping[str, Mechanism | EdgeMechanism], observed: Observed
+    diagram: Diagram, given: Mapping[str, Mechanism | EdgeMechanism], observed: Observed, terms: int
 ) -> tuple[Mechanisms, dict[str, float]]:
-    """The mechanisms, chosen where none is given, and the R² of those of columns."""
+    """The mechanisms and the R² of those of columns. One that is not given has up to `terms`."""
     children = {name: parents for name, parents in diagram.parents.items() if parents}
     fitted: Mechanisms = {}
     explained: dict[str, float] = {}
@@ -50,46 +52,85 @@ def fit_mechanisms(
         for name in names:
             if sum(isinstance(parent, Latent) for parent in children[name]) > 1:
                 raise ValueError(f"{name!r} has several latent parents. It can have one.")
-            inputs = observed.inputs(tuple(p for p in children[name] if p != hidden))
+            seen = tuple(parent for parent in children[name] if parent != hidden)
             blind[name] = _fit(
-                name, given.get(name), *known_rows(inputs, observed.for_fitting(name)), observed
+                name, given.get(name), *rows_to_fit(observed, name, seen), observed, terms
             )
         for name, inputs, values in fit_with_latent(hidden, blind, diagram, observed):
-            record(name, _fit(name, blind[name], inputs, values, observed), inputs, values)
+            record(name, _fit(name, blind[name], inputs, values, observed, terms), inputs, values)
     for parents, block in _binary_blocks(children, {*given, *fitted}, observed).items():
         for column, logistic, share in fit_binary_block(observed.inputs(parents), block):
             logistic.parents = parents
             fitted[column.name], explained[column.name] = logistic, share
     for name in [name for name in children if name not in fitted]:
-        inputs, values = known_rows(observed.inputs(children[name]), observed.for_fitting(name))
-        record(name, _fit(name, given.get(name), inputs, values, observed), inputs, values)
-        everyone = (observed.inputs(children[name]), observed[name], observed.columns[name])
+        column = observed.columns[name]
+        inputs, values = rows_to_fit(observed, name, children[name])
+        chosen = _fit(name, given.get(name), inputs, values, observed, terms)
+        if name not in given:
+            groups = groups_among(diagram, name, observed)
+            chosen = following_shapes(chosen, inputs, values, column, groups)
+        record(name, chosen, inputs, values)
+        everyone = (*rows_to_fit(observed, name, children[name], Recorded()), column)
         is_feature = name not in (observed.graph.target, *observed.graph.sensitive)
         if is_feature and Recorded.is_needed(*everyone):
-            inner = fitted[name]
-            assert isinstance(inner, Mechanism)
-            fitted[name] = Recorded(children[name], inner=inner).fit(*everyone)
+            fitted[name] = Recorded(children[name], inner=chosen).fit(*everyone)
     return {name: fitted[name] for name in diagram.parents if name in fitted}, explained
 
 
 def refit_mechanisms(
-    diagram: Diagram, fitted: Mechanisms, observed: Observed, rows: Array
+    diagram: Diagram, forms: Mechanisms, observed: Observed, rows: Array, fitted: Mechanisms
 ) -> Mechanisms:
+    """The columns' `forms`, fitted to some rows. If those are too few, the `fitted` one stays."""
     refitted, taken = dict(fitted), dict[tuple[Variable, ...], Inputs]()
-    for name, mechanism in fitted.items():
-        if isinstance(mechanism, Mechanism) and name in observed.graph.columns:
-            parents = diagram.parents[name]
-            if parents not in taken:
-                taken[parents] = observed.inputs(parents).take(rows)
-            known = (taken[parents], observed.for_fitting(name)[rows])
-            known = known if mechanism.takes_missing else known_rows(*known)
-            refitted[name] = copy.deepcopy(mechanism).fit(*known, observed.columns[name])
+    blocks: dict[tuple[Variable, ...], dict[str, Array]] = {}
+    for name, form in forms.items():
+        if not isinstance(form, Mechanism) or not form.is_estimated:
+            continue
+        if name not in observed.graph.columns:  # a label, which new people lack
+            continue
+        parents, values = diagram.parents[name], observed.for_fitting(name)[rows]
+        if parents not in taken:
+            taken[parents] = observed.inputs(parents).take(rows)
+        usable = _usable(observed, name, parents, form)[rows]
+        if type(form) is Logistic and not form.terms and usable.all():
+            blocks.setdefault(parents, {})[name] = values
+        elif usable.any():
+            inputs = taken[parents] if usable.all() else taken[parents].take(usable)
+            with contextlib.suppress(ValueError):
+                column = observed.columns[name]
+                refitted[name] = copy.deepcopy(form).fit(inputs, values[usable], column)
+    for parents, block in blocks.items():
+        column, table = observed.columns[next(iter(block))], np.stack(list(block.values())).T
+        together = Logistic(parents).fit(taken[parents], table, column)
+        refitted.update(zip(block, together.separate(), strict=True))
     return refitted
 
 
-def known_rows(inputs: Inputs, values: Array) -> tuple[Inputs, Array]:
-    known = ~np.isnan(values)
-    return (inputs, values) if known.all() else (inputs.take(known), values[known])
+def rows_to_fit(
+    observed: Observed, name: str, parents: tuple[Variable, ...], form: Mechanism | None = None
+) -> tuple[Inputs, Array]:
+    """Without wild cells and, unless the form takes them, without missing values."""
+    inputs, values = observed.inputs(parents), observed.for_fitting(name)
+    usable = _usable(observed, name, parents, form)
+    return (inputs, values) if usable.all() else (inputs.take(usable), values[usable])
+
+
+def groups_among(diagram: Diagram, name: str, observed: Observed) -> list[str]:
+    """A column's sensitive parents, and then the discrete ones that those drive."""
+    sensitive, parents = observed.graph.sensitive, diagram.parents[name]
+    driven = [p for p in diagram.descendants_of(sensitive) if p in parents and isinstance(p, str)]
+    discrete = [parent for parent in driven if not observed.columns[parent].is_numeric]
+    return [parent for parent in sensitive if parent in parents] + discrete
+
+
+def _usable(
+    observed: Observed, name: str, parents: tuple[Variable, ...], form: Mechanism | None
+) -> Array:
+    values, wild = observed.for_fitting(name), observed.wild(name)
+    if wild.any():  # many at one far value are a cap or a code, which a mechanism can describe
+        wild = wild & ~np.isin(values, Support.of(values[~np.isnan(values)]).piles)
+    usable = ~np.any([wild, *map(observed.wild, parents)], axis=0)
+    return usable if form is not None and form.takes_missing else usable & ~np.isnan(values)
 
 
 def _fit(
@@ -98,12 +139,13 @@ def _fit(
     inputs: Inputs,
     values: Array,
     observed: Observed,
+    terms: int,
 ) -> Mechanism:
     column = observed.columns[name]
     with _blame(name):
         if not len(values):
             raise ValueError("it has no values to learn from")
-        mechanism = copy.deepcopy(given) or select(inputs, values, column)
+        mechanism = copy.deepcopy(given) or select(inputs, values, column, terms)
         assert isinstance(mechanism, Mechanism)
         if given is not None and column.kind not in mechanism.kinds:
             raise ValueError(
@@ -119,7 +161,8 @@ def _binary_blocks(
     blocks: dict[tuple[Variable, ...], dict[Column, Array]] = {}
     for name, parents in children.items():
         column, values = observed.columns[name], observed.for_fitting(name)
-        if name not in taken and column.kind == "binary" and not np.isnan(values).any():
+        is_tame = not any(observed.wild(parent).any() for parent in parents)
+        if name not in taken and column.kind == "binary" and is_tame and not has_missing(values):
             blocks.setdefault(parents, {})[column] = values
     return blocks
 

@@ -21,11 +21,12 @@ from .diagram import Diagram
 from .inputs import Inputs
 from .mechanisms import Categorical, Count, Linear, Logistic, Mechanism, Ordinal
 from .mechanisms.design import Design, as_terms
-from .mechanisms.regression import PRIOR_PRECISION, Regression, Whitened
+from .mechanisms.regression import PRIOR_PRECISION, Regression
 from .noise import Noise
 from .observed import Observed
 from .posterior import draw_from_grid
 from .variables import Latent
+from .whitening import Whitened
 
 _GRID = np.linspace(-4, 4, 33)
 _MAX_STEPS = 12

@@ -10,6 +10,7 @@ from ..common import Array
 from ..graph import Column, Graph
 from .inputs import Inputs
 from .variables import EDGES, Latent, Neighbors, Variable
+from .wild import is_wild
 
 
 @dataclass(eq=False)
@@ -42,6 +43,17 @@ class Observed:
         """A column with the test labels hidden."""
         is_label = name == self.graph.target
         return np.where(self.graph.mask("test"), np.nan, self[name]) if is_label else self[name]
+
+    def wild(self, variable: Variable) -> Array:
+        """The nodes whose value is too far from all others to learn from."""
+        if (is_wild, variable) not in self.memo:
+            found = np.zeros(len(self.graph), bool)
+            if isinstance(variable, Neighbors):
+                found = np.any([is_wild(part) for part in self[variable].T], axis=0)
+            elif isinstance(variable, str) and self.columns[variable].is_numeric:
+                found = is_wild(self.for_fitting(variable))
+            self.memo[is_wild, variable] = found
+        return self.memo[is_wild, variable]
 
     def _find(self, variable: str | Neighbors) -> Any:
         if isinstance(variable, Neighbors):

@@ -1,5 +1,6 @@
 """What is left of continuous columns once their parents' effects are taken out."""
 
+import copy
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -8,25 +9,31 @@ import numpy as np
 from ..common import Array
 from ..graph import Column, Graph
 from ..storage import saveable
+from .fitting import groups_among, rows_to_fit
 from .inputs import Inputs
-from .mechanisms import Linear
+from .mechanisms import Linear, Mechanism, Ranked
+from .mechanisms.forms import following_shapes
+from .mechanisms.ranked import noise_of
+from .mechanisms.recorded import Recorded
+from .mechanisms.selection import select_invertible
 from .noise import Noise
 from .observed import Observed
 from .scm import SCM
 from .variables import Latent, Variable
 
 _OUTLIER = 6.0
+_SIMULATED, _TRIED = 30_000, 200  # rows
 
 
 @saveable
 @dataclass(frozen=True, eq=False)
 class Residuals:
-    """The noise of the features that a sensitive column drives by a `Linear` mechanism.
+    """The noise of the features that a sensitive column drives by an invertible mechanism.
 
     It is the same in all of the SCM's worlds. A latent's effect is too, so it is left in.
     """
 
-    mechanisms: list[tuple[str, Linear]]
+    mechanisms: list[tuple[str, Linear | Ranked]]
     columns: dict[str, Column]
 
     @classmethod
@@ -34,9 +41,9 @@ class Residuals:
         mechanisms = [
             (name, mechanism)
             for scm in scms
-            for name, mechanism in scm.mechanisms.items()
-            if isinstance(mechanism, Linear) and name != graph.target
-            if name in scm.diagram.descendants_of(graph.sensitive)
+            for name in scm.diagram.descendants_of(graph.sensitive)
+            if isinstance(name, str) and name != graph.target
+            if (mechanism := _invertible(scm, name, graph)) is not None
         ]
         columns = {name: column for scm in scms for name, column in scm.columns.items()}
         columns.pop(graph.target or "", None)
@@ -59,7 +66,52 @@ class Residuals:
                 for parent in mechanism.parents
             }
             noise = mechanism.abduct(Inputs(parents, self.columns, size), value_of(name), unused)
-            # A column that its parents determine has rounding error where its noise would be.
-            is_noisy = mechanism.shape[0] > 1e-6
-            result[:, index] = np.nan_to_num(np.clip(noise, -_OUTLIER, _OUTLIER)) * is_noisy
+            inner = mechanism.inner if isinstance(mechanism, Ranked) else mechanism
+            assert isinstance(inner, Linear)
+            result[:, index] = np.nan_to_num(np.clip(noise, -_OUTLIER, _OUTLIER)) * inner.has_noise
         return result
+
+
+def _invertible(scm: SCM, name: str, graph: Graph) -> Linear | Ranked | None:
+    """The column's mechanism, if a value reveals its noise."""
+    mechanism, parents = scm.mechanisms[name], scm.diagram.parents[name]
+    if isinstance(mechanism, Recorded):
+        mechanism = copy.copy(mechanism.inner)
+        mechanism.parents = parents
+    if isinstance(mechanism, Ranked):
+        return mechanism if isinstance(mechanism.inner, Linear) else None
+    if isinstance(mechanism, Linear):
+        return mechanism
+    if not isinstance(mechanism, Mechanism) or not scm.columns[name].is_numeric:
+        return None
+    observed = scm.world(graph, {}).observed
+    inputs, values = rows_to_fit(observed, name, parents)
+    few = np.arange(0, len(values), 1 + len(values) // _TRIED)
+    tried = inputs.take(few), values[few]
+    again = mechanism.abduct(*tried, Noise(1, few.astype(np.uint64)))
+    if np.ptp(values) == 0 or not np.allclose(noise_of(mechanism, *tried), again, atol=1e-6):
+        return None
+    return _imitation(
+        mechanism, inputs, values, observed.columns[name], groups_among(scm.diagram, name, observed)
+    )
+
+
+def _imitation(
+    mechanism: Mechanism, inputs: Inputs, values: Array, column: Column, groups: list[str]
+) -> Linear | Ranked | None:
+    """A saved model holds no code, so it keeps a close fit to many rows that the code simulates."""
+    generator = np.random.default_rng(0)
+    donors, rows = (
+        generator.permutation(len(values))[: _SIMULATED // 10],
+        generator.integers(len(values), size=_SIMULATED),
+    )
+    noise = generator.choice(noise_of(mechanism, inputs.take(donors), values[donors]), _SIMULATED)
+    parents = inputs.take(rows)
+    simulated = mechanism.predict(parents, noise)
+    if not np.isfinite(simulated).all() or np.ptp(simulated) == 0:
+        return None
+    fitted = select_invertible(parents, simulated, column).fit(parents, simulated, column)
+    found = following_shapes(fitted, parents, simulated, column, groups)
+    assert isinstance(found, Linear | Ranked)
+    found.parents = inputs.parents
+    return found

@@ -13,12 +13,13 @@ from ..common import Array
 from ..graph import Column, Graph
 from ..graph.columns import require_room_to_expand
 from .bridges.optional import require_dowhy
-from .default import default_spec
+from .default import DEFAULT_TERMS, default_spec
 from .diagram import Diagram, Path, as_paths
 from .edges import EdgeMechanism
 from .fitting import Mechanisms, fit_mechanisms, refit_mechanisms
 from .interventions import actions_for
 from .mechanisms import Equation, Linear, Mechanism
+from .mechanisms.growth import MAX_TERMS
 from .noise import Noise
 from .observed import Observed
 from .population import Population, sample
@@ -80,9 +81,9 @@ class SCM:
     @classmethod
     def default(cls, graph: Graph) -> "SCM":
         """The fitted model in which the sensitive columns drive every feature and the edges."""
-        scm = cls(default_spec(graph)).fit(graph)
+        scm = cls(default_spec(graph))
         scm.assumed = True
-        return scm
+        return scm.fit(graph)
 
     @classmethod
     def from_file(cls, path: storage.FilePath) -> "SCM":
@@ -118,8 +119,10 @@ class SCM:
                 read = [columns[parent] for parent in parents if parent in columns]
                 require_room_to_expand(read, len(graph), copies=3)  # scaled, joined and whitened
         observed = Observed(graph, graph.columns)
-        self.mechanisms, self.explained = fit_mechanisms(self.diagram, self.given, observed)
+        terms = DEFAULT_TERMS if self.assumed else MAX_TERMS
+        self.mechanisms, self.explained = fit_mechanisms(self.diagram, self.given, observed, terms)
         self.columns, self._last = columns, observed
+        self._fitted: Observed | None = observed
         return self
 
     def counterfactual(
@@ -174,22 +177,31 @@ class SCM:
     def perturbed(self, seed: int) -> "SCM":
         """This model as another sample might have estimated it.
 
-        Only `Linear` mechanisms move. Theirs are the effects that a model can undo, and so the
-        ones whose error it inherits.
+        Only `Linear` mechanisms move. It needs no graph, unlike `refitted`, which moves them all.
         """
         other, generator = copy.copy(self), np.random.default_rng(seed)
         other.mechanisms = {
             name: mechanism.perturbed(generator) if isinstance(mechanism, Linear) else mechanism
             for name, mechanism in self.mechanisms.items()
         }
+        other._fitted = None
         return other
 
     def refitted(self, graph: Graph, rows: Array) -> "SCM":
         """The same mechanisms of columns, fitted to some rows, as for a bootstrap."""
         observed = self.world(graph, {}).observed
         other = copy.copy(self)
-        other.mechanisms = refit_mechanisms(self.diagram, self.mechanisms, observed, rows)
+        forms = self.mechanisms
+        other.mechanisms, other._fitted = (
+            refit_mechanisms(self.diagram, forms, observed, rows, forms),
+            None,
+        )
         return other
+
+    def is_fitted_to(self, graph: Graph) -> bool:
+        """Whether it is known to be. A loaded SCM does not remember its graph."""
+        fitted = getattr(self, "_fitted", None)
+        return fitted is not None and fitted.graph is graph
 
     def observe(self, graph: Graph) -> Observed:
         """The graph in this model's codes. What is inferred about the latest graph is kept."""

@@ -78,6 +78,10 @@ class World:
             self._values[variable, begun] = natural if act is None else act(natural)
         return self._values[variable, begun]
 
+    def inputs(self, parents: Sequence[Variable]) -> Inputs:
+        values = {parent: self.value(parent) for parent in parents}
+        return Inputs(values, self.observed.columns, len(self.observed.graph))
+
     def _held(self, variable: Variable) -> Any:
         return self.observed[variable] if self.reference is None else self.reference.value(variable)
 

@@ -48,7 +48,12 @@ def wrap(model: Any, graph: Graph, *, columns: Sequence[str] | None = None) -> M
     features = _Unscaled.of([_column(graph, name) for name in names], np.float64)
     task = Task.of_external(graph, getattr(model, "classes_", None))
     if not isinstance(task, Regression):
-        task = Decided(task.column, task.favorable, hasattr(model, "predict_proba"))
+        task = Decided(
+            task.column,
+            task.favorable,
+            hasattr(model, "predict_proba"),
+            is_favorable_given=task.is_favorable_given,
+        )
     encoder = _Estimator(model, graph, names, task, as_frame=named is not None)
     return _model(encoder, features, task)
 
@@ -71,7 +76,7 @@ class Decided(Classification):
         return super().probabilities(outputs[:, :-1])
 
     def decide(self, outputs: Array) -> Array:
-        return outputs[:, -1].astype(float)
+        return outputs[:, -1].astype(float) if self.threshold is None else super().decide(outputs)
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,13 +14,14 @@ import numpy as np
 import pandas as pd
 import torch
 
+from ..common import plain
 from ..graph import Graph
 
 _PACKAGE = __name__.partition(".")[0]
 _INSTALLED = {"site-packages", "dist-packages"}
 
-#: By id, the place of each object that was met, and the object, so that no other takes its id.
-type Seen = dict[int, tuple[int, Any]]
+#: By id, the digest of each object that was met, and the object, so that no other takes its id.
+type Seen = dict[int, tuple[bytes, Any]]
 
 
 def fingerprint(*things: Any) -> str:
@@ -28,37 +29,26 @@ def fingerprint(*things: Any) -> str:
 
     A graph's test labels are left out, as they are of training.
     """
-    return _digest(things, {})
+    return _digest(things, {}).hex()
 
 
-def _digest(value: Any, seen: Seen) -> str:
-    digest = hashlib.sha256()
-    for piece in _pieces(value, seen):
-        digest.update(len(piece).to_bytes(8))  # or 1, 23 would equal 12, 3
-        digest.update(piece)
-    return digest.hexdigest()
-
-
-def _pieces(value: Any, seen: Seen) -> Iterator[bytes]:
-    if isinstance(value, torch.Tensor):
-        value = _numbers_in(value)
-    if isinstance(value, np.ndarray | np.generic | float):
+def _digest(value: Any, seen: Seen) -> bytes:
+    value = _numbers_in(value) if isinstance(value, torch.Tensor) else plain(value)
+    if isinstance(value, np.ndarray | float):
         array = np.asarray(value)
         if array.dtype.kind == "f":
             array = array.astype(np.float32)  # fitted numbers may round otherwise
-        yield f"{array.dtype}{array.shape}".encode()
-        yield repr(array.tolist()).encode() if array.dtype.hasobject else array.tobytes()
-    elif isinstance(value, int | complex | str | bytes | None):
-        yield repr(value).encode()
-    elif id(value) in seen and not isinstance(value, tuple):
-        yield f"as before {seen[id(value)][0]}".encode()
-    else:
-        if not isinstance(value, tuple):  # equal tuples are one object or two, as Python pleases
-            seen[id(value)] = len(seen), value
-        parts = _parts(value, seen)
-        yield f"{type(value).__qualname__} of {len(parts)}".encode()
-        for part in (*parts, *_users_classes(type(value))):
-            yield from _pieces(part, seen)
+        content = repr(array.tolist()).encode() if array.dtype.hasobject else array.tobytes()
+        return hashlib.sha256(f"{array.dtype}{array.shape}".encode() + content).digest()
+    if isinstance(value, int | complex | str | bytes | None):
+        return hashlib.sha256(repr(value).encode()).digest()
+    if id(value) not in seen:
+        seen[id(value)] = b"itself", value  # for an object that holds itself
+        digest = hashlib.sha256(type(value).__qualname__.encode())
+        for part in (*_parts(value, seen), *_users_classes(type(value))):
+            digest.update(_digest(part, seen))
+        seen[id(value)] = digest.digest(), value
+    return seen[id(value)][0]
 
 
 def _parts(value: Any, seen: Seen) -> list[Any]:

@@ -2,6 +2,7 @@
 
 import copy
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -110,6 +111,11 @@ class Model:
         weights = {key: value.cpu().numpy() for key, value in network.state_dict().items()}
         parts = (self.reader, self.task, self.training, network.recipe, network.design, weights)
         storage.write(path, SavedModel(*parts))
+
+    def as_asked(self, graph: Graph, threshold: float | None = None) -> Self:
+        """With the graph's favourable label and, if given, deciding at another threshold."""
+        task = self.task.as_asked(graph, threshold)
+        return self if task == self.task else replace(self, task=task)
 
     def with_thresholds(self, thresholds: Thresholds) -> "Model":
         """The model that decides by these. Its scores are shifted, so that 0.5 still decides."""

@@ -37,7 +37,7 @@ class Problem(Setting):
             raise ValueError("No labelled node is in the 'train' part. Check the split.")
         self.labels = np.where(train | val, labels, np.nan)
         self.train = np.flatnonzero(train)
-        self.unlabelled = np.flatnonzero(~(train | val | graph.mask("test")))
+        self.unlabelled = np.flatnonzero(~(train | val | graph.held_out))
         self.val = np.flatnonzero(val) if size is None else self._validated(np.flatnonzero(val))
         #: The validation nodes, and then training nodes.
         self.assessed = self.batch_of(np.r_[self.val, self._some(self.train, size, "train")])

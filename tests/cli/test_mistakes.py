@@ -121,7 +121,7 @@ def test_a_broken_run_is_named(saved, refusal):
 
 
 def test_a_run_that_cannot_be_saved_whole_replaces_nothing(saved, refusal, monkeypatch):
-    def full_disk(*_):
+    def full_disk(*_, **__):
         raise OSError(28, "No space left on device")
 
     before = {path: path.read_bytes() for path in saved.iterdir()}

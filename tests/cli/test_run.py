@@ -23,13 +23,19 @@ def own_files(loans, loans_scm, tmp_path, monkeypatch):
 def test_run_on_a_users_files(own_files, loans, tmp_path, capsys):
     assert main(own_files.split()) == 0
     verdicts = next(line for line in capsys.readouterr().out.splitlines() if "Verdict" in line)
-    assert verdicts.split() == ["Verdict", "over", "budget", "within", "budget"]
+    assert verdicts.split() == ["Verdict", "over", "budget", "inconclusive"]
     folder = tmp_path / "runs/nodes"
     report = cgf.audit(
         cgf.load(folder / "model.safetensors"), loans, cgf.load(folder / "scm.safetensors")
     )
     assert json.loads((folder / "report.json").read_text())["metrics"]["auc"] == report["auc"]
-    assert "Counterfactually fair" in (folder / "report.html").read_text()
+    page = (folder / "report.html").read_text()
+    assert "The least budget that would pass" in page and "for the plain model" in page
+    assert all(report.record["fingerprints"][name] in page for name in ("model", "scm"))
+    advice = f"recourse {folder} --node 5 --action savings=increase"
+    assert main(advice.split()) == 1 and "with --favorable" in capsys.readouterr().err
+    assert main([*advice.split(), "--favorable", "yes"]) == 0
+    assert "approved = yes" in capsys.readouterr().out
     question = f"what-if {folder} --node 5 --do gender=male --add-edge 9 --draws 1 --plot a.png"
     assert main(question.split()) == 0
     model, scm = (cgf.load(folder / f"{name}.safetensors") for name in ("model", "scm"))

@@ -52,7 +52,7 @@ def test_diagrams_and_questions_do_too(tmp_path):
     nodes = pd.concat([PEOPLE] * 10, ignore_index=True)
     nodes["pay"] = rng.normal(size=80) + (nodes["sex"] == "Male") + 3 * (nodes["ok"] == "yes")
     edges = pd.DataFrame(rng.integers(80, size=(200, 2)))
-    graph = cgf.Graph.from_pandas(nodes, edges, sensitive="sex", target="ok")
+    graph = cgf.Graph.from_pandas(nodes, edges, sensitive="sex", target="ok", favorable="yes")
     (path := tmp_path / "diagram.txt").write_text("Sex -> PAY, edges\nNeighbors(SEX) -> Pay\n")
     scm = cgf.SCM.from_file(path).fit(graph)
     assert scm.diagram.parents == {"pay": ("sex", cgf.neighbors("sex")), cgf.EDGES: ("sex",)}

@@ -52,5 +52,5 @@ def test_other_targets_and_sensitive_columns(target, sensitive):
     models = {"plain": cgf.train(graph, method="plain"), "fair": cgf.train(graph, scm)}
     reports = cgf.compare(models, graph, scm).reports
     assert reports["plain"]["graph_flip_rate"] > 0.1
-    assert reports["fair"].verdict == "within budget"
+    assert reports["fair"]["graph_flip_rate"] <= 0.01 and reports["fair"].verdict == "inconclusive"
     assert reports["fair"]["r2"] > 0.6 if target == "merit" else reports["fair"]["auc"] > 0.8

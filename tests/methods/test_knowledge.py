@@ -220,3 +220,11 @@ def test_a_model_from_the_gpu_ranks_the_same_on_the_cpu(planted, kind, encoder, 
     mrr = [cgf.audit(one, planted)["mrr"] for one in (model, on_cpu)]
     assert mrr[0] == pytest.approx(mrr[1], abs=0.01)
     assert len(model.predict_tails([0, 1], "job")) == len(on_cpu.predict_tails([0, 1], "job"))
+
+
+@pytest.mark.parametrize("encoder", ["distmult", "transe"])
+def test_an_untrained_model_is_degenerate(encoder, public_data):
+    """By their form alone, both rank this graph's answers better than a random order does."""
+    graph = cgf.datasets.fb15k237()
+    report = cgf.audit(cgf.train(graph, method="plain", epochs=1, encoder=encoder), graph)
+    assert report["mrr"] > 1.5 * report.figures["mrr"].baseline and report.verdict == "degenerate"

@@ -3,6 +3,8 @@ import functools
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.sparse
+import scipy.special
 import torch
 
 import causalgraphfair as cgf
@@ -14,6 +16,7 @@ from causalgraphfair.reporting.links import figures
 from causalgraphfair.reporting.links.subject import LinkSubject
 from causalgraphfair.training import Feed
 from causalgraphfair.training.links import LinkProblem
+from causalgraphfair.training.links.changes import Seen, changed_shares
 from tests.helpers import SPEC, as_graph, mixed_graph, mixed_tables, rating_graph, rating_tables
 
 PARITY, PROBE = "dyadic_parity_difference", "probe"
@@ -191,7 +194,10 @@ def test_a_persons_own_world_is_the_whole_counterfactual_graph(directed):
     problem = LinkProblem(
         graph, [scm], model.task, model.reader, feed, 0, "links", edges["train"], edges["val"]
     )
-    worlds, group = OwnWorlds(problem, scm, 4, 5), scenarios(graph, 5)[EVERYONE_CHANGED]["group"]
+    worlds, group = (
+        OwnWorlds(problem, scm, ["group"], 4, 5),
+        scenarios(graph, 5)[EVERYONE_CHANGED]["group"],
+    )
     for row, found in zip(
         worlds.rows, worlds.embedding(model.scorer(graph), 2).detach(), strict=True
     ):
@@ -299,3 +305,38 @@ def test_a_group_that_sends_more_edges_gets_no_other_scores(name):
     pairs = generator.integers(400, size=(5000, 2))
     scores = pd.Series(cgf.train(graph, method=name).predict_links(graph, pairs))
     assert np.ptp(scores.groupby(group[pairs[:, 0]]).mean()) < 0.05
+
+
+def test_each_sensitive_column_is_changed_alone_too():
+    """Ties follow sex XOR race, so changing both together changes nothing."""
+    rng, size = np.random.default_rng(0), 400
+    sex, race = rng.integers(2, size=(2, size))
+    source, target = rng.integers(size, size=(2, 16 * size))
+    kept = (sex ^ race)[source] == (sex ^ race)[target]
+    nodes = pd.DataFrame({"sex": sex, "race": race, "x": rng.normal(size=size)})
+    edges = pd.DataFrame({"source": source[kept], "target": target[kept]})
+    graph = cgf.Graph.from_pandas(nodes, edges, sensitive=["sex", "race"])
+    report = cgf.audit(cgf.train(graph, task="links", method="plain", epochs=60), graph)
+    assert report.verdict == "over budget" and report["list_flip_rate"] > 0.9
+    assert "change with sex," in report.findings[0] or "change with race," in report.findings[0]
+
+
+def test_predicted_links_count_in_the_verdict_where_no_list_changes():
+    """The group raises all of a person's chances alike, which no ranking shows."""
+    graph = cgf.datasets.synthetic(300)
+    model = cgf.train(graph, task="links", method="plain", epochs=30)
+    scorer, rows = model.scorer(graph), np.arange(5)
+    scorer.keys = torch.cat([scorer.keys, torch.ones(300, 1)], dim=1)
+    before, after = (
+        Seen(scorer, rows, torch.nn.functional.pad(scorer.embedding[rows], (0, 1), value=lift))
+        for lift in (0.0, 1.0)
+    )
+    shares = changed_shares(before, after, np.arange(300), scipy.sparse.csr_array((5, 300)))
+    logits = scipy.special.logit(
+        model.predict_links(graph, [(a, b) for a in rows for b in range(300)])
+    )
+    expected = ((logits > -1) & (logits <= 0)).reshape(5, 300).mean(axis=1)
+    np.testing.assert_allclose(shares["link"], expected, atol=0.004)
+    assert not shares["list"].any() and expected.mean() > 0.1
+    report = cgf.audit(model, graph)
+    assert 0.1 < report["link_flip_rate"] < report["link_flip_rate_upper"]

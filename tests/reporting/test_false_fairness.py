@@ -49,8 +49,8 @@ def test_worlds_that_leave_a_proxy_in_place_are_contradicted():
 def test_a_gap_that_an_unaffected_column_explains_is_no_contradiction():
     table = pd.DataFrame({"s": S, "z": Z + 2 * S, "x": S + E, "y": Z + 2 * S + E > 1})
     graph = cgf.Graph.from_pandas(table, sensitive="s", target="y")
-    scm = cgf.SCM({"x": ["s"]}).fit(graph)
-    report = cgf.audit(cgf.train(graph, scm), graph, scm)
+    scm = cgf.SCM({"x": ["s"], "s": ["z"]}).fit(graph)
+    report = cgf.audit(cgf.train(graph, scm), graph, scm, flip_budget=0.05)
     assert report["demographic_parity_difference"] > 0.3
     assert report.verdict == "within budget"
 
@@ -84,8 +84,8 @@ def test_a_curved_effect_of_an_unaffected_column_is_no_contradiction():
     age = Z * np.where(S == 1, 14, 5)
     table = pd.DataFrame({"s": S, "age": age, "x": S + E, "y": np.abs(age) > 7})
     graph = cgf.Graph.from_pandas(table, sensitive="s", target="y")
-    scm = cgf.SCM({"x": ["s"]}).fit(graph)
-    report = cgf.audit(cgf.train(graph, scm, encoder="mlp"), graph, scm)
+    scm = cgf.SCM({"x": ["s"], "s": ["age"]}).fit(graph)
+    report = cgf.audit(cgf.train(graph, scm, encoder="mlp"), graph, scm, flip_budget=0.05)
     assert report["demographic_parity_difference"] > 0.3
     assert report.verdict == "within budget"
 

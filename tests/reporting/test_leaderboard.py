@@ -27,7 +27,7 @@ def people():
 
 @pytest.fixture(autouse=True)
 def few_draws(monkeypatch):
-    monkeypatch.setattr("causalgraphfair.reporting.auditing._MAX_DRAWS", 2)
+    monkeypatch.setattr("causalgraphfair.reporting.audit_worlds._MAX_DRAWS", 2)
 
 
 @pytest.fixture
@@ -62,9 +62,9 @@ def test_figures_equal_an_independent_calculation(people):
         figures["auc"] = roc_auc_score(truth, model.predict_proba(graph)[test, 1])
         figures["f1"] = f1_score(truth, gets)
         figures["graph_flip_rate"] = cgf.audit(model, graph, scm, seed=seed)["graph_flip_rate"]
-        figures["true_flip_rate"] = np.mean(
-            [(model.predict(world)[test] == "yes") != gets for world in worlds]
-        )
+        flips = [(model.predict(world)[test] == "yes") != gets for world in worlds]
+        moved = [world.nodes["gender"][test] != asked for world in worlds]
+        figures["true_flip_rate"] = np.array(flips)[np.array(moved)].mean()
         found.append(figures)
     table = cgf.benchmark(people, "plain", **QUICK | {"seeds": 2}).to_frame().loc["graph"]
     assert list(table.index) == ["plain", "mlp", "always yes"]

@@ -20,7 +20,9 @@ def report(loans):
     names = {"female": MARKUP, "male": FORMULA}
     nodes = loans.nodes.assign(gender=loans.nodes["gender"].map(names))
     nodes = nodes.rename(columns={"savings": "</style><b>savings"})
-    graph = cgf.Graph.from_pandas(nodes, loans.edges, sensitive="gender", target="approved")
+    graph = cgf.Graph.from_pandas(
+        nodes, loans.edges, sensitive="gender", target="approved", favorable="yes"
+    )
     model = cgf.train(graph, method="plain", epochs=50)
     return cgf.audit(model, graph, draws=1, actions={"</style><b>savings": "increase"})
 
@@ -30,7 +32,7 @@ def test_the_page_in_a_browser(report, tmp_path, width):
     chromium = shutil.which("chromium") or shutil.which("google-chrome")
     if not chromium:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("this test needs Chromium")
-    report.to_html(tmp_path / "report.html")
+    report.to_html(tmp_path / "report.html", name_people=True)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"])
         page, requests = (
@@ -40,7 +42,8 @@ def test_the_page_in_a_browser(report, tmp_path, width):
         page.on("request", lambda request: requests.append(request.url))
         page.goto((tmp_path / "report.html").as_uri())
         assert page.locator(".verdict").bounding_box()["y"] < 200
-        assert page.locator("h2").all_inner_texts()[:8] == [
+        assert page.locator("h2").all_inner_texts()[:9] == [
+            "Findings",
             "The assumed diagram",
             "Groups",
             "Counterfactual shifts",
@@ -50,6 +53,18 @@ def test_the_page_in_a_browser(report, tmp_path, width):
             "The people most affected",
             "Recourse",
         ]
+        opening = page.locator("#findings")
+        assert width < 800 or sum(opening.bounding_box()[side] for side in ("y", "height")) < 800
+        for words in (
+            "Assumed",
+            "Exempted paths",
+            report.next_step,
+            report.figures["flip_rate_upper"].show(),
+        ):
+            assert words in opening.inner_text()
+        line, track = (opening.locator(part).first.bounding_box() for part in ("u", ".track"))
+        place = (line["x"] - track["x"]) / track["width"]
+        assert place == pytest.approx(0.01 / report["flip_rate_upper"], abs=0.01)
         for summary in page.locator("summary").all():
             summary.click()
         assert page.evaluate("document.documentElement.scrollWidth") <= width
@@ -57,7 +72,7 @@ def test_the_page_in_a_browser(report, tmp_path, width):
         text = page.inner_text("body")
         assert MARKUP in text and "</style><b>savings" in text and page.title() == report.title
         assert all(figure.meaning in text for figure in report.figures.values())
-        chart = page.locator("div:has(> h3:text-is('Get the favourable decision'))")
+        chart = page.locator("div:has(> h3:text-is('Get the positive decision'))")
         bars, track = chart.locator("i").all(), chart.locator(".track").first.bounding_box()
         lengths = [bar.bounding_box()["width"] / track["width"] for bar in bars]
         assert lengths == pytest.approx(report.by_group["selection_rate"].tolist(), abs=0.01)

@@ -51,7 +51,8 @@ def test_training_and_audit_honour_acceptable_paths(admissions):
     strict = cgf.SCM(spec).fit(admissions)
     lenient = cgf.SCM(spec, acceptable=[("s", "course")]).fit(admissions)
     model = cgf.train(admissions, lenient)
-    report = cgf.audit(model, admissions, lenient)
+    report = cgf.audit(model, admissions, lenient, flip_budget=0.05)
+    assert report["graph_flip_rate"] <= 0.01 and "s → course" in report.to_html()
     assert (report.verdict, report["auc"] > 0.95) == ("within budget", True)
     assert "acceptable: s -> course" in report.diagram.lines()
     assert cgf.audit(model, admissions, strict)["graph_flip_rate"] > 0.15
@@ -59,7 +60,9 @@ def test_training_and_audit_honour_acceptable_paths(admissions):
 
 def test_rival_diagrams_give_a_range_and_can_all_be_trained_against(admissions):
     talent = np.random.default_rng(1).normal(size=len(admissions))
-    nodes = admissions.nodes.assign(talent=talent + admissions.nodes["admitted"])
+    nodes = admissions.nodes.assign(talent=talent).eval(
+        "admitted = course + letter + 2 * talent > 1.5"
+    )
     graph = cgf.Graph.from_pandas(nodes, sensitive="s", target="admitted")
     specs = {"letter": {"letter": ["s"]}, "both": {"course": ["s"], "letter": ["s"]}}
     rivals = {name: cgf.SCM(spec).fit(graph) for name, spec in specs.items()}
@@ -70,5 +73,6 @@ def test_rival_diagrams_give_a_range_and_can_all_be_trained_against(admissions):
         pytest.approx(rates["both"]),
         "over budget",
     )
-    report = cgf.audit(cgf.train(graph, rivals), graph, rivals)
+    report = cgf.audit(cgf.train(graph, rivals), graph, rivals, flip_budget=0.05)
+    assert report["graph_flip_rate"] <= 0.01
     assert (report.verdict, report["auc"] > 0.75) == ("within budget", True)

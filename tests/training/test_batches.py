@@ -67,7 +67,8 @@ def test_a_sample_is_right_on_average(layer):
 def test_small_batches_are_as_accurate_and_as_fair(population, loans, loans_scm, fair_model):
     batched = cgf.train(loans, loans_scm, batch_size=256, fanout=10)
     whole, found = cgf.compare([fair_model, batched], loans, loans_scm, draws=2).reports.values()
-    assert found.verdict == "within budget" and found["auc"] > whole["auc"] - 0.01
+    assert found["graph_flip_rate"] <= 0.01 and found["auc"] > whole["auc"] - 0.01
+    assert found.verdict == whole.verdict
 
 
 def test_batches_turn_on_for_a_large_graph(loans, monkeypatch):

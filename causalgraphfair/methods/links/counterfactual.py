@@ -1,6 +1,8 @@
 """Our method for links: a person's top ten stay the same in their own counterfactual world."""
 
+import itertools
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -10,6 +12,7 @@ from torch import Tensor
 
 from ...common import Array
 from ...counterfactuals import EVERYONE_CHANGED, CausalGenerator, scenarios
+from ...counterfactuals.scenarios import column_sets
 from ...graph.subgraphs import focus_keys
 from ...graph.variants import Overrides
 from ...nn.blocks import Block
@@ -48,17 +51,20 @@ class SteadyLists(LinkMethod):
 
 
 class OwnWorlds:
-    """Some people, each in the world in which they alone are in another group."""
+    """Some people, each in the world in which they alone have other values of some `columns`."""
 
-    def __init__(self, problem: LinkProblem, scm: SCM, count: int, seed: int) -> None:
+    def __init__(
+        self, problem: LinkProblem, scm: SCM, columns: Sequence[str], count: int, seed: int
+    ) -> None:
         graph, features, self.problem = problem.graph, problem.reader.features, problem
         known = problem.people[graph.has_group[problem.people]]
         count = min(count, scm.affordable_variants(graph, list(graph.sensitive)))
         self.rows = np.sort(np.random.default_rng(seed).permutation(known)[:count])
-        self.focus, do = (
+        self.focus, changed = (
             focus_keys(graph.topology, self.rows),
             scenarios(graph, seed)[EVERYONE_CHANGED],
         )
+        do = {name: changed[name] for name in columns}
         variants = CausalGenerator(scm).variants(graph, do, self.focus, seed)
         keys = variants.changed_keys(graph.features)
         values = features.compute(lambda column: variants.at(column, keys))
@@ -77,11 +83,14 @@ class OwnWorlds:
         )
 
     def changed_share(self, scorer: Scorer, hops: int) -> float:
-        """Of the places in their lists or of their ratings, whichever is more."""
+        """Of their lists, their predicted links or their ratings, whichever is most."""
         observed = self.problem.graph.topology.outgoing[self.rows]
         known = known_to(self.rows, observed, self.ties.plain.pattern)
-        seen = Seen(scorer, scorer.embedding[self.rows]), Seen(scorer, self.embedding(scorer, hops))
-        shares = changed_shares(*seen, self.problem.candidates, known)
+        before, after = (
+            Seen(scorer, self.rows, people)
+            for people in (scorer.embedding[self.rows], self.embedding(scorer, hops))
+        )
+        shares = changed_shares(before, after, self.problem.candidates, known)
         return max(float(np.nan_to_num(some).mean()) for some in shares.values())
 
 
@@ -95,13 +104,14 @@ class ListConsistency(LinkObjective):
         self.budget, self.is_fixed = budget, strength is not None
         self.strength = _STRENGTHS[0] if strength is None else strength
         seed = derive_seed("lists", problem.seed, "val")
-        self.checks = [OwnWorlds(problem, scm, _CHECKED, seed) for scm in problem.scms]
+        self.cases = list(itertools.product(problem.scms, column_sets(problem.graph)))
+        self.checks = [OwnWorlds(problem, *case, _CHECKED, seed) for case in self.cases]
         self.hops: int | None = None
 
     def main_loss(self, step: LinkStep, network: Network, epoch: int) -> Tensor:
         problem, seed = self.problem, derive_seed("lists", self.problem.seed, epoch)
         # New worlds at each step, or the tables would learn a pool of them by heart.
-        worlds = OwnWorlds(problem, problem.scms[epoch % len(problem.scms)], _PEOPLE, seed)
+        worlds = OwnWorlds(problem, *self.cases[epoch % len(self.cases)], _PEOPLE, seed)
         candidates = np.random.default_rng(seed).choice(problem.candidates, _CANDIDATES)
         movement = self.movement(scorer_of(network, problem.view), worlds, candidates)
         return self.edge_loss(step) + self.strength * movement

@@ -157,7 +157,8 @@ class Recourse:
         if goal.threshold is None and isinstance(task, Classification):
             wanted = f"the decision {task.column.name} = {task.favorable}"
         else:
-            wanted = f"a score of at least {goal.threshold:g} for {task.column.name}"
+            label = f" = {task.favorable}" if isinstance(task, Classification) else ""
+            wanted = f"a score of at least {goal.threshold:g} for {task.column.name}{label}"
         if self.found:
             verb = "can get" if self.do else "already has"
             return f"Node {self.node} {verb} {wanted}." + " Nothing needs to change." * (

@@ -26,7 +26,10 @@ class RecourseGoal:
     given_draws: int | None = None
 
     def __post_init__(self) -> None:
-        is_class = isinstance(self.task, Classification)
+        if is_class := isinstance(self.task, Classification):
+            self.task.require_favorable("Recourse")
+        if self.threshold is None:
+            object.__setattr__(self, "threshold", self.task.threshold)
         if self.threshold is None and not is_class:
             raise ValueError(
                 f"This model predicts the number {self.task.column.name!r}. Say how high it must "

@@ -112,11 +112,12 @@ def counterfactual_explanation(
     task, row = model.task, row_of(graph, node, "recourse_each")
     if isinstance(task, Classification) and options.get("threshold") is None:
         outputs = evaluator_for(model, graph, options.get("hops")).observed.outputs[row]
+        wanted = task.favorable
         if task.decide(outputs)[0] == task.favorable_code:  # so aim for the runner-up
             chances = task.probabilities(outputs)[0]
             chances[task.favorable_code] = -1
-            other = task.column.levels[chances.argmax()]
-            model = replace(model, task=replace(task, favorable=other))
+            wanted = task.column.levels[chances.argmax()]
+        model, graph = replace(model, task=task.favoring(wanted)), replace(graph, favorable=None)
     answer = recourse(model, graph, SCM({}).fit(graph), node=node, actions=actions, **options)
     return replace(answer, is_causal=False)
 

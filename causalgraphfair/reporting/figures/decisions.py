@@ -11,6 +11,7 @@ from ...metrics.group import ODDS, PREDICTIVE_VALUES
 from ...metrics.intervals import pair_limits
 from ...metrics.labels import Labels
 from ...metrics.rates import RATES, GroupTable
+from ...training.task import Classification
 from ..figure import Figure, Section, group_name
 from ..subject import Subject
 
@@ -22,10 +23,15 @@ _GAPS = [
         "equal_opportunity",
         "Opportunity gap",
         ODDS[:1],
-        "approvals, among those whose label is favourable",
+        "positive decisions, among those whose label is positive",
     ),
-    ("predictive_equality", "False positive gap", ODDS[1:], "approvals, among everyone else"),
-    ("equalized_odds", "Odds gap", ODDS, "approvals, among people with the same label"),
+    (
+        "predictive_equality",
+        "False positive gap",
+        ODDS[1:],
+        "positive decisions, among everyone else",
+    ),
+    ("equalized_odds", "Odds gap", ODDS, "positive decisions, among people with the same label"),
     ("predictive_parity", "Precision gap", PREDICTIVE_VALUES[:1], "how often a yes is right"),
     (
         "conditional_use_accuracy",
@@ -34,7 +40,7 @@ _GAPS = [
         "how often a yes, or a no, is right",
     ),
     ("accuracy_score", "Accuracy gap", ("accuracy",), "the share of right decisions"),
-    ("base_rate", "Base rate gap", ("base_rate",), "the share whose true label is favourable"),
+    ("base_rate", "Base rate gap", ("base_rate",), "the share whose true label is positive"),
 ]
 #: Name, label and meaning of the metrics that have no interval.
 _OTHERS = [
@@ -46,7 +52,7 @@ _OTHERS = [
     (
         "treatment_equality_difference",
         "Treatment gap",
-        "Largest gap in the number of wrong refusals for each wrong approval.",
+        "Largest gap in the number of false negatives for each false positive.",
     ),
     (
         "differential_fairness_amplification",
@@ -103,7 +109,7 @@ def _of_selection(subject: Subject, table: GroupTable) -> list[Figure]:
             "demographic_parity_difference",
             "Parity gap",
             table.difference(rate),
-            "Largest gap between groups in the share with the favourable decision.",
+            "Largest gap between groups in the share with the positive decision.",
             is_share=True,
             interval=table.difference_interval(rate),
         ),
@@ -180,10 +186,18 @@ def _clearest_pair(table: GroupTable, rate: str) -> tuple[pd.Series, str]:
 
 def _selection_finding(subject: Subject, table: GroupTable) -> str:
     (rates, words), column = _clearest_pair(table, "selection_rate"), subject.task.column
-    label = column.levels[subject.favorable]
-    sentence = f"The favourable decision ({column.name} = {label}) goes to {words}."
-    if rates.min() < _FOUR_FIFTHS * rates.max():
-        sentence += " That fails the four-fifths rule."
+    task = subject.task
+    assert isinstance(task, Classification)
+    decision = f"{column.name} = {task.favorable}"
+    if not task.knows_favorable:
+        sentence = (
+            f"The decision {decision} goes to {words}. Pass favorable= to say which label is "
+            "good for a person."
+        )
+    else:
+        sentence = f"The favourable decision ({decision}) goes to {words}."
+        if rates.min() < _FOUR_FIFTHS * rates.max():
+            sentence += " That fails the four-fifths rule."
     if np.ptp(rates) and table.difference_interval("selection_rate")[0] == 0:
         sentence += " With this many nodes, chance could explain the gap."
     return sentence
@@ -194,7 +208,7 @@ def _conflicts(table: GroupTable) -> list[str]:
         return []
     _, words = _clearest_pair(table, "base_rate")
     return [
-        f"The base rates differ: the true label is favourable for {words}. "
+        f"The base rates differ: the true label is positive for {words}. "
         "So a useful model that makes any errors can meet at most one of parity, equal odds, and "
         "equal predictive values or calibration. Choose the one that matters here."
     ]

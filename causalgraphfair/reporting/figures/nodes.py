@@ -11,6 +11,7 @@ from ...scm import SCM
 from ...scm.noise import derive_seed
 from ...training import Model
 from ...training.network import Answers
+from ..bounds import Estimate
 from ..figure import EMBEDDING, Figure, Section
 from ..subject import Subject
 
@@ -59,7 +60,7 @@ def one_at_a_time(subject: Subject, scm: SCM, seed: int, could_be_fair: bool) ->
     if len(graph.topology):
         count = max(most // _NEIGHBOURS_COST, 50)
         kinds.append(("neighbor", "Neighbours alone", "only its neighbours change", count))
-    figures, notes, affected = [], [], pd.DataFrame()
+    figures, notes, affected, estimates = [], [], pd.DataFrame(), {}
     for name, label, when, count in kinds:
         spread = scm.diagram.hops_reached(list(do)) + (name == "neighbor")
         affordable = np.searchsorted(evaluator.cost(order[:count], spread).cumsum(), _MOST_WORK)
@@ -69,6 +70,8 @@ def one_at_a_time(subject: Subject, scm: SCM, seed: int, could_be_fair: bool) ->
             model, evaluator, world, do, chosen, of_neighbors=name == "neighbor"
         )
         figures += movement(model, before, after, name, label, f"{when}, with all that follows")
+        flipped = task.flipped(before.outputs, after.outputs)
+        estimates[f"when {when}"] = Estimate.of_share(flipped.mean(), len(flipped))
         if len(chosen) < len(rows):
             notes.append(f"The figures for when {when} are from {len(chosen):,} random nodes.")
         if name == "self":
@@ -76,4 +79,4 @@ def one_at_a_time(subject: Subject, scm: SCM, seed: int, could_be_fair: bool) ->
             largest = np.argsort(-np.abs(scores["after"] - scores["before"]), kind="stable")
             groups = {key: graph.columns[key].decode(graph.values[key][chosen]) for key in do}
             affected = pd.DataFrame(groups | scores, graph.ids[chosen]).iloc[largest[:_LISTED]]
-    return Section(figures, {"most_affected": affected}, notes=notes)
+    return Section(figures, {"most_affected": affected}, notes=notes, estimates=estimates)

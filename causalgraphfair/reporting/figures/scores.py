@@ -91,7 +91,7 @@ def _add_calibration(section: Section, subject: Subject) -> None:
                 f"Largest gap in the mean score of those whose label is {which}.",
             )
             for side, which, among in (
-                ("positive", "favourable", deserves),
+                ("positive", "positive", deserves),
                 ("negative", "not", known & ~deserves),
             )
         ),

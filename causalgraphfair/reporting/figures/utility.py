@@ -1,4 +1,4 @@
-"""Whether the predictions are of any use, beside the favourable label for all, or the mean."""
+"""Whether the predictions are of any use, beside the positive label for all, or the mean."""
 
 import numpy as np
 
@@ -16,7 +16,7 @@ def utility(subject: Subject) -> Section:
     if known.any():
         figures = _of_classes(subject) if subject.is_class else _of_numbers(subject)
     if subject.is_class:
-        meaning = "Share who get the favourable decision."
+        meaning = "Share who get the positive decision."
         figures += [Figure.share("selection_rate", "Selection rate", subject.outcomes, meaning, 1)]
     notes = [
         f"{(~known).sum():,} audited nodes have no label, and count only where none is needed."
@@ -43,7 +43,7 @@ def _of_classes(subject: Subject) -> list[Figure]:
     shares = np.array([quotient(both.sum(), len(both)), deserves.mean()])
     shares = np.r_[shares, metrics.share_interval(shares[0], max(len(both), 1))]
     f1, always, *interval = (2 * shares / (1 + shares)).tolist()
-    right, meaning = labels == decisions, "Precision and recall of the favourable label."
+    right, meaning = labels == decisions, "Precision and recall of the positive label."
     return [
         *figures,
         Figure.share("accuracy", "Accuracy", right, "Share of right decisions.", deserves.mean()),

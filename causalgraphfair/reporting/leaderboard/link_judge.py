@@ -8,7 +8,8 @@ from ...graph.tasks import EMBEDDING
 from ...scm import SCM
 from ...scm.noise import derive_seed
 from ...training.links import LinkModel
-from ..links import link_report, worlds
+from ..links import link_report
+from ..links.evidence import why_degenerate
 from ..report import Report
 from .baselines import POPULARITY
 from .grounds import Ground
@@ -50,4 +51,4 @@ class LinkJudge(Judge):
         found = {name: float(figure.value) for name, figure in report.figures.items()}
         if model.training.method == POPULARITY:
             found.setdefault(_FLIPS, 0.0)  # its ranking is the same in every world
-        return found | {"degenerate": worlds.why_degenerate(report.figures) is not None}
+        return found | {"degenerate": why_degenerate(report.figures) is not None}

@@ -1,19 +1,21 @@
 """The few figures of an audit of nodes that a leaderboard needs."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from ... import metrics
 from ...common import Array
-from ...counterfactuals import CausalGenerator, Scenario, worlds
+from ...counterfactuals import CausalGenerator
+from ...counterfactuals.flips import flip_rate, moved_by
 from ...counterfactuals.scenarios import interventions
 from ...graph import Graph
 from ...training import Model, Task
 from ...training.task import Classification, Regression
-from ..auditing import PURPOSE, usual_draws
+from ..audit_worlds import PURPOSE, usual_draws
 from ..figures.utility import utility
 from ..findings import is_degenerate
 from ..subject import Subject
@@ -22,7 +24,8 @@ from .grounds import Ground
 from .judge import Figures, Judge
 
 #: The sets of worlds within which rates are averaged. As in an audit, the worst set counts.
-type WorldSets = list[list[Graph]]
+#: Each world comes with the nodes that it moves.
+type WorldSets = list[list[tuple[Graph, Array]]]
 
 
 def _constant(ground: Ground) -> tuple[str, Figures]:
@@ -63,13 +66,12 @@ class NodeJudge(Judge):
         fitted: WorldSets = []
         draws = usual_draws(len(_rows(graph, "test")))
         for scm in ground.scms.values():
-            made = worlds(CausalGenerator(scm), graph, draws, seed, PURPOSE)
-            fitted += _by_subject((scenario, make()) for scenario, make in made)
+            fitted += _by_subject(partial(CausalGenerator(scm).world, graph), graph, draws, seed)
         found = {"graph_flip_rate": fitted}
         if population is not None:  # its noise is known, so one draw serves
-            asked = interventions(graph, 1, seed, PURPOSE)
-            truths = ((scenario, population.counterfactual(do)) for scenario, do, _ in asked)
-            found["true_flip_rate"] = _by_subject(truths)
+            found["true_flip_rate"] = _by_subject(
+                lambda do, seed: population.counterfactual(do), graph, 1, seed
+            )
         return cls(graph, ground.task, found)
 
     def figures(self, model: Model) -> tuple[Figures, Figures]:
@@ -79,23 +81,30 @@ class NodeJudge(Judge):
         rows, cut = np.concatenate(parts), len(parts[0])
         before = model.outputs(self.graph, rows)
         for name, sets in self.worlds.items():
-            flips = [
-                np.array([model.task.flipped(before, model.outputs(w, rows)) for w in some])
-                for some in sets
-            ]
-            val[name] = max(float(some[:, :cut].mean()) for some in flips)
-            test[name] = max(float(some[:, cut:].mean()) for some in flips)
+            rates = []
+            for some in sets:
+                flips = np.array(
+                    [model.task.flipped(before, model.outputs(w, rows)) for w, _ in some]
+                )
+                moved = np.array([nodes[rows] for _, nodes in some])
+                rates.append(
+                    [flip_rate(flips[:, p], moved[:, p]) for p in (slice(cut), slice(cut, None))]
+                )
+            val[name], test[name] = np.max(rates, axis=0).tolist()
         val.pop("true_flip_rate", None)  # no real data would offer it to choose by
         return val, test
 
 
 def _rows(graph: Graph, part: str) -> Array:
-    return np.flatnonzero(graph.mask(part) & graph.has_group)
+    return np.flatnonzero(
+        (graph.held_out if part == "test" else graph.mask(part)) & graph.has_group
+    )
 
 
-def _by_subject(made: Iterable[tuple[Scenario, Graph]]) -> WorldSets:
-    found: dict[str, list[Graph]] = {}
-    for scenario, world in made:
+def _by_subject(make: Callable[..., Graph], graph: Graph, draws: int, seed: int) -> WorldSets:
+    found: dict[str, list[tuple[Graph, Array]]] = {}
+    for scenario, do, own_seed in interventions(graph, draws, seed, PURPOSE):
+        world = make(do, seed=own_seed), moved_by(do, graph)
         found.setdefault(scenario.subject, []).append(world)
     return list(found.values())
 

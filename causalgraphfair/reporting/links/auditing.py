@@ -12,33 +12,44 @@ from ...methods.links.run import link_scms
 from ...scm.rivals import Rivals
 from ...training.links import LinkModel
 from ...training.links.problem import NoLabel
-from ..figure import Section, measured, merged_tables
+from ..figure import Section, measured
 from ..figures import structure
 from ..figures.decisions import decision_gaps
 from ..figures.utility import utility
+from ..findings import causal_assumptions
+from ..record import record
 from ..report import Report
 from ..subject import Subject
-from . import figures, worlds
+from ..verdict import judge
+from . import figures
+from .evidence import evidence
 from .subject import LinkSubject
+from .worlds import OwnChanges, why_untestable
 
 
 def link_report(
     model: LinkModel, graph: Graph, scm: Rivals, budget: float | None, seed: int, part: str = "test"
 ) -> Report:
     model.require_like(graph)
-    subject, worst = LinkSubject(model, graph, part, seed), None
+    subject, budget = (
+        LinkSubject(model, graph, part, seed),
+        budget or model.training.flip_budget or DEFAULT_LIST_BUDGET,
+    )
     sections = {title: measured(job) for title, job in _jobs(subject, part).items()}
-    if worlds.why_untestable(subject) is None:
-        rivals = link_scms(scm, subject.graph).values()
-        found = [(worlds.section(subject, worlds.changes(subject, s)), s) for s in rivals]
-        sections["Counterfactual"], worst = max(
-            found, key=lambda pair: max((f.value for f in pair[0].figures), default=0)
-        )
-    everything = Section([f for s in sections.values() for f in s.figures], merged_tables(sections))
-    budget = budget or model.training.flip_budget or DEFAULT_LIST_BUDGET
-    verdict, sentences = worlds.judge(subject, worst, everything, budget)
+    scms = link_scms(scm, subject.graph) if why_untestable(subject) is None else {}
+    changes = [OwnChanges(subject, rival, budget) for rival in scms.values()]
+    worst = max(
+        changes,
+        key=lambda one: max((m.bound / m.allowed for m in one.measures()), default=0),
+        default=None,
+    )
+    if worst is not None:
+        sections["Counterfactual"] = worst.section()
+    measures = [measure for one in changes for measure in one.measures()]
+    found = {figure.name: figure for section in sections.values() for figure in section.figures}
+    verdict = judge(evidence(subject, scms, measures, found))
     if not subject.is_as_trained:
-        sentences.append(
+        verdict.sentences.append(
             "These are not the edges or the split that it was trained on, so it may have seen "
             "some that count as held out here."
         )
@@ -48,18 +59,21 @@ def link_report(
     ]
     if subject.part != part:
         notes.append("The held-out edges are those that chose the checkpoint.")
-    if worst is not None and worst.assumed:
-        who = " and ".join(graph.sensitive)
-        notes.insert(0, f"No diagram was given, so {who} is assumed to drive all else of a person.")
     return Report.of(
         f"Audit of the {model.training.method} model for {model.design.kind}, on "
         f"{len(subject.held_out.source):,} held-out edges",
         verdict,
-        sentences,
         sections,
-        None if worst is None else worst.diagram,
+        None if worst is None else worst.scm.diagram,
         graph.sensitive,
+        [] if worst is None else causal_assumptions(model, subject.graph, worst.scm),
         notes,
+        record(
+            {"flip_budget": budget, "seed": seed},
+            data=graph,
+            model=model,
+            scm=list(scms.values()) or None,
+        ),
         "sections.html",
     )
 

@@ -72,6 +72,8 @@ def falsify(
             "Use a smaller diagram, or name with columns= the other features to include."
         )
     table, names = flat_table(observed, ordered)
+    for name in (n for n in table if n in graph.columns and graph.types[n] == "categorical"):
+        table[name] = table[name].astype("str")  # or numbered categories would pass for amounts
     if graph.target in table:
         table[graph.target] = table[graph.target].mask(graph.mask("test"))
     table = table.sample(min(len(table), _MAX_ROWS), random_state=np.random.default_rng(seed))

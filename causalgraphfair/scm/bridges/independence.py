@@ -9,8 +9,8 @@ import scipy.stats
 from ...common import Array
 from ..inputs import Inputs
 from ..mechanisms.design import Curve, Design, Term
-from ..mechanisms.regression import Whitened
 from ..variables import Latent, Variable
+from ..whitening import Whitened
 
 _MAX_TESTED_LEVELS = 6
 _ROWS_PER_TERM = 20

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -21,6 +21,7 @@ class EdgeMechanism(ABC):
     """How ties follow from the parents at both of their ends. Self-loops are left as they are."""
 
     parents: Sequence[Variable] = ()
+    is_estimated: ClassVar[bool] = False  # whether `resampled` gives another mechanism
 
     @property
     def is_deterministic(self) -> bool:
@@ -32,6 +33,10 @@ class EdgeMechanism(ABC):
         return 50
 
     def fit(self, inputs: Inputs, topology: Topology) -> Self:
+        return self
+
+    def resampled(self, inputs: Inputs, topology: Topology, counts: Array, power: float) -> Self:
+        """As if each node occurred `counts` times, with the change in its rates to some power."""
         return self
 
     @abstractmethod

@@ -1,5 +1,6 @@
 """The default mechanism of the edges: a degree-corrected block model."""
 
+import copy
 import math
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Self
@@ -24,6 +25,7 @@ MAX_BLOCKS = 3100
 _MAX_BINS = 10
 _COMFORTABLE_BLOCKS = 400
 _MAX_ROUNDS = 8
+_PRIOR_TIES = 10  # the fit shrinks sparse cells, and so moves less than their counts do
 _BALANCING_ROUNDS = 100
 
 
@@ -39,7 +41,7 @@ class BlockModel(RateMechanism):
         keep_degrees: Keep each node's expected degree, so that only its partners change.
     """
 
-    takes_tensors = True
+    takes_tensors = is_estimated = True
 
     _: KW_ONLY
     keep_degrees: bool = False
@@ -62,6 +64,35 @@ class BlockModel(RateMechanism):
             if weight.sum() <= 1.02 * previous.sum():
                 break
         return self
+
+    def resampled(self, inputs: Inputs, topology: Topology, counts: Array, power: float) -> Self:
+        ends, (source, target) = self.observed_ends(inputs, topology), topology.proper_edges
+        blocks, weight = len(self.table), counts[source] * counts[target]
+        cells = ends.block[source] * np.intp(blocks) + ends.block[target]
+        ties, drawn = (np.bincount(cells, w, blocks**2).reshape(blocks, -1) for w in (None, weight))
+        if not topology.directed:
+            ties, drawn = ties + ties.T, drawn + drawn.T
+        sizes, drawn_sizes = (np.bincount(ends.block, w, blocks) for w in (None, counts))
+        growth = (drawn_sizes + 1) / (sizes + 1)
+        factor = ((drawn + _PRIOR_TIES) / (ties * np.outer(growth, growth) + _PRIOR_TIES)) ** power
+        other = copy.copy(self)
+        other.table, other.typical, other.most = (
+            matrix * factor for matrix in (self.table, self.typical, self.most)
+        )
+        other.by_distance, numeric = [], [a for a in self.axes if a.distance_cuts is not None]
+        for axis, numbers, own in zip(numeric, ends.traits[1:], self.by_distance, strict=True):
+            bins = axis.distance_bin(numbers[source], numbers[target])
+            was, now = (np.bincount(bins, w, len(own)) + _PRIOR_TIES for w in (None, weight))
+            change = (now / was * was.sum() / now.sum()) ** power
+            other.by_distance.append(own * change)
+            other.most = other.most * change.max()
+        return other
+
+    def observed_ends(self, inputs: Inputs, topology: Topology) -> Ends:
+        """Resampled copies share the axes, and with them the nodes' sociabilities."""
+        if (key := (Ends, *self.axes)) not in inputs.memo:
+            inputs.memo[key] = self.infer_ends(inputs, topology)
+        return inputs.memo[key]
 
     def traits(self, inputs: Inputs) -> tuple[Traits, Array]:
         block, numbers = np.zeros(inputs.size, np.intp), []

@@ -10,6 +10,7 @@ from .estimators import Network, Regressor
 from .linear import Linear
 from .logistic import Logistic
 from .ordinal import Ordinal
+from .ranked import Ranked
 from .two_part import TwoPart
 
 __all__ = [
@@ -24,6 +25,7 @@ __all__ = [
     "Mechanism",
     "Network",
     "Ordinal",
+    "Ranked",
     "Regressor",
     "TwoPart",
     "choice",

@@ -27,6 +27,7 @@ class Mechanism(ABC):
     parents: Sequence[Variable] = field(default=())
     kinds: ClassVar[tuple[str, ...]] = KINDS  # of the columns that it can describe
     takes_missing: ClassVar[bool] = False
+    is_estimated: ClassVar[bool] = True  # whether another sample would give another fit
 
     @property
     def is_deterministic(self) -> bool:
@@ -72,6 +73,8 @@ class Mechanism(ABC):
 @dataclass(eq=False)
 class Constant(Mechanism):
     """A column that had a single value: the data show no effect of anything on it."""
+
+    is_estimated = False
 
     def abduct(self, inputs: Inputs, values: Array, noise: Noise) -> Array:
         return values

@@ -10,7 +10,8 @@ from ...common import Array
 from ...storage import saveable
 from ..inputs import Inputs
 from ..noise import Noise
-from .regression import Regression, Score, Start, Whitened, learned
+from ..whitening import Whitened
+from .regression import Regression, Score, Start, learned
 
 _CELLS_AT_ONCE = 200_000  # of nodes by categories; small enough to stay in the cache
 

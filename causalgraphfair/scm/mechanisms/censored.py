@@ -56,5 +56,8 @@ class Censored(Regression):
         moved = super().counterfactual(before, after, within, noise) + (values - within)
         return self.support.confine(moved, values, noise)
 
+    def confine(self, moved: Array, values: Array, noise: Noise) -> Array:
+        return self.support.confine(moved, values, noise)
+
     def _side(self, values: Array) -> Array:
         return (values >= self.support.upper).astype(int) - (values <= self.support.lower)

@@ -65,7 +65,7 @@ class Design:
     def block(self, inputs: Inputs, term: Term) -> Array:
         def product(left: Array, right: Array) -> Array:
             width = left.shape[1] * right.shape[1]
-            return (left[:, :, None] * right[:, None]).reshape(len(left), width)
+            return (left.T[:, None] * right.T).reshape(width, len(left)).T
 
         return functools.reduce(product, (self._factor(inputs, factor) for factor in term))
 
@@ -74,9 +74,10 @@ class Design:
         total = np.full((inputs.size, weights.shape[1]), weights[0])
         for parent, own in self._split(weights):
             total += self._effect(inputs, parent, own)
-        if self.terms:
-            matrix = np.hstack([self.block(inputs, term) for term in self.terms])
-            total += matrix @ weights[len(weights) - matrix.shape[1] :]
+        start = 1 + sum(scaler.width for scaler in self.scalers.values())
+        for block in (self.block(inputs, term) for term in self.terms):
+            total += block @ weights[start : start + block.shape[1]]
+            start += block.shape[1]
         return total
 
     def change(self, before: Inputs, after: Inputs, weights: Array) -> Array | float:
@@ -142,7 +143,8 @@ def _spline(values: Array, knots: Array) -> Array:
     """The bent part of a natural spline, which is straight beyond the outer knots."""
     if len(knots) < 3:
         return np.empty((len(values), 0))
-    past = np.maximum(values - knots, 0)
+    # A row for each knot, since NumPy is slow along a short last axis.
+    past = np.maximum(values.T - knots[:, None], 0)
     cubes = past * past * past
-    slopes = (cubes[:, :-1] - cubes[:, -1:]) / (knots[-1] - knots[:-1])
-    return (slopes[:, :-1] - slopes[:, -1:]) / (knots[-1] - knots[0])
+    slopes = (cubes[:-1] - cubes[-1]) / (knots[-1] - knots[:-1, None])
+    return ((slopes[:-1] - slopes[-1]) / (knots[-1] - knots[0])).T

@@ -32,6 +32,8 @@ class Equation(Mechanism):
         noise: A SciPy distribution; by default standard normal.
     """
 
+    is_estimated = False
+
     function: Callable[..., Any] = _noise_itself
     _: KW_ONLY
     noise: Any = scipy.stats.norm

@@ -14,15 +14,15 @@ from .design import Curve, Design, Term, as_terms
 from .regression import Regression, prepared
 
 _KNOTS = (3, 6, 12)
-_MAX_TERMS = 10
+MAX_TERMS = 10
 _MAX_PARENTS_IN_TERMS = 12
 _MAX_WIDTH = 64
 _ROWS_PER_WEIGHT = 20
 
 
-def grow[R: Regression](fitted: R, inputs: Inputs, values: Array, column: Column) -> R:
-    """Add the best-supported term and refit, until no term is worth its weights."""
-    for _ in range(_MAX_TERMS):
+def grow[R: Regression](fitted: R, inputs: Inputs, values: Array, column: Column, most: int) -> R:
+    """Add the best-supported term and refit, until none is worth its weights or it has `most`."""
+    while len(fitted.terms) < most:
         evidence = term_evidence(fitted, inputs, fitted.slopes(inputs, values))
         best = max(evidence, key=lambda term: evidence[term].sum(), default=None)
         if best is None or evidence[best].sum() <= 0:
@@ -33,8 +33,10 @@ def grow[R: Regression](fitted: R, inputs: Inputs, values: Array, column: Column
     return fitted
 
 
-def term_evidence(fitted: Regression, inputs: Inputs, slopes: Array) -> dict[Term, Array]:
-    """For each further term and each predictor, a score statistic less its BIC price."""
+def term_evidence(
+    fitted: Regression, inputs: Inputs, slopes: Array, price: float | None = None
+) -> dict[Term, Array]:
+    """For each further term and each predictor, its `pattern_evidence`."""
     present = prepared(inputs, as_terms(fitted.terms))[1].matrix
     evidence = {}
     for term in _further_terms(fitted, inputs):
@@ -46,18 +48,21 @@ def term_evidence(fitted: Regression, inputs: Inputs, slopes: Array) -> dict[Ter
             size = np.abs(block).max()
             block = block - present @ (present.T @ block / inputs.size)
             if np.abs(block).max() > 1e-6 * size:
-                evidence[term] = pattern_evidence(block, slopes)
+                evidence[term] = pattern_evidence(block, slopes, price)
     return evidence
 
 
-def pattern_evidence(block: Array, slopes: Array) -> Array:
-    """How strongly each column of `slopes` follows `block`, less the BIC price of saying so."""
+def pattern_evidence(block: Array, slopes: Array, price: float | None = None) -> Array:
+    """How strongly each column of `slopes` follows `block`, less the price of saying so.
+
+    That is a score statistic, less `price` for each weight. By default the price is the BIC's.
+    """
     spread, axes = np.linalg.eigh(block.T @ block)
     block = block @ (axes / np.sqrt(np.abs(spread) + 1e-300))[:, spread > 1e-9 * spread[-1]]
     # Each direction is tested by itself, against the variance that its own rows show.
     pulls, variances = block.T @ slopes, (block * block).T @ (slopes * slopes)
     variances = np.maximum(variances, (slopes * slopes).mean(axis=0) / 2 + 1e-300)
-    return (pulls * pulls / variances).sum(axis=0) - block.shape[1] * np.log(len(block))
+    return (pulls * pulls / variances).sum(axis=0) - block.shape[1] * (price or np.log(len(block)))
 
 
 def _further_terms(fitted: Regression, inputs: Inputs) -> list[Term]:

@@ -11,7 +11,8 @@ from ...common import Array, unknown
 from ...storage import saveable
 from ..inputs import Inputs
 from ..noise import Noise
-from .regression import Regression, Score, Start, Whitened, learned
+from ..whitening import Whitened
+from .regression import Regression, Score, Start, learned
 from .support import Support
 
 _SCALES = ("plain", "log", "logit")
@@ -47,6 +48,11 @@ class Linear(Regression):
     @property
     def is_deterministic(self) -> bool:
         return not self.support.whole
+
+    @property
+    def has_noise(self) -> bool:
+        """A column that its parents determine has only rounding error in its place."""
+        return bool(self.shape[0] > 1e-6)
 
     def start(self, values: Array) -> Start:
         if self.scale not in _SCALES:
@@ -113,6 +119,9 @@ class Linear(Regression):
                 shift = super().counterfactual(before, after, near, noise) - near
                 moved = np.where(is_past, values + shift, moved)
         return support.confine(moved, values, noise)
+
+    def confine(self, moved: Array, values: Array, noise: Noise) -> Array:
+        return self.support.confine(moved, values, noise)
 
     def perturbed(self, generator: np.random.Generator) -> "Linear":
         normals = generator.normal(size=(self.weight_errors.shape[1], self.weights.shape[1]))

@@ -10,7 +10,8 @@ from ...common import Array
 from ...storage import saveable
 from ..inputs import Inputs
 from ..noise import Noise
-from .regression import Regression, Score, Start, Whitened
+from ..whitening import Whitened
+from .regression import Regression, Score, Start
 
 
 @saveable

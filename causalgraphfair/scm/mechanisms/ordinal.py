@@ -71,9 +71,11 @@ class Ordinal(Regression):
         return self.steps[np.searchsorted(self._cuts(self.shape), position)]
 
     def counterfactual(self, before: Inputs, after: Inputs, values: Array, noise: Noise) -> Array:
-        result = super().counterfactual(before, after, values, noise)
-        # A new person's value may lie between steps; it stays unless its step changes.
-        return np.where(result == self.steps[self._step_of(values)], values, result)
+        return self.confine(super().counterfactual(before, after, values, noise), values, noise)
+
+    def confine(self, moved: Array, values: Array, noise: Noise) -> Array:
+        """A new person's value may lie between steps; it stays unless its step changes."""
+        return np.where(moved == self.steps[self._step_of(values)], values, moved)
 
     def family(self) -> str:
         return f"ordered {self.link}"

@@ -3,16 +3,15 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
-from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 import scipy.optimize
-import scipy.sparse
 
 from ...common import Array
 from ...graph import Column
 from ..inputs import Inputs
+from ..whitening import Whitened
 from .base import Mechanism
 from .design import Design, Term, as_terms
 
@@ -66,7 +65,7 @@ class Regression(Mechanism):
         self.weights, self.shape = self.solve(whitened, values, self.start(values))
         return self
 
-    def solve(self, design: "Whitened", values: Array, start: Start) -> tuple[Array, Array]:
+    def solve(self, design: Whitened, values: Array, start: Start) -> tuple[Array, Array]:
         rows, count = start.rows or len(values), design.matrix.shape[1] * len(start.intercepts)
         # In these units every direction curves about equally, so the search takes few steps.
         unit = 1 / np.sqrt(rows * np.asarray(start.curvature) + PRIOR_PRECISION * design.reach)
@@ -114,30 +113,6 @@ class Regression(Mechanism):
 
     def family(self) -> str:
         return super().describe()
-
-
-@dataclass(frozen=True, eq=False)
-class Whitened:
-    """A design as uncorrelated columns of mean square 1, less those that repeat others."""
-
-    matrix: Array
-    back: Array  # turns its weights into the design's
-    reach: Array  # how far a unit weight of each moves the design's weights, squared
-
-    @classmethod
-    def of(cls, matrix: Array) -> "Whitened":
-        spread, axes = np.linalg.eigh(matrix.T @ matrix / len(matrix))
-        kept = spread > 1e-11 * spread[-1]
-        back = axes[:, kept] / np.sqrt(spread[kept])
-        return cls(matrix @ back, back, 1 / spread[kept, None])
-
-    @cached_property
-    def pooled(self) -> tuple["Whitened", scipy.sparse.csr_array]:
-        """The distinct rows, and the matrix that sums over the nodes that share each."""
-        mixed = self.matrix @ np.random.default_rng(0).random(self.matrix.shape[1])
-        _, first, pool = np.unique(mixed, return_index=True, return_inverse=True)
-        members = scipy.sparse.csr_array((np.ones(len(pool)), (pool, np.arange(len(pool)))))
-        return replace(self, matrix=self.matrix[first]), members
 
 
 def prepared(inputs: Inputs, terms: tuple[Term, ...]) -> tuple[Design, Whitened]:

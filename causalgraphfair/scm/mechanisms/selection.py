@@ -12,7 +12,7 @@ from .base import Constant, Mechanism
 from .categorical import Categorical
 from .censored import Censored
 from .count import Count
-from .growth import grow, pattern_evidence
+from .growth import MAX_TERMS, grow, pattern_evidence
 from .linear import Linear
 from .logistic import Logistic
 from .ordinal import Ordinal
@@ -25,12 +25,12 @@ _MAX_ROWS = 12_000
 _MIN_ROWS = 30
 _FOLDS = 3
 _STANDARD_ERRORS = 1.5
-_MAX_STEPS = 100
+MAX_STEPS = 100
 _FEW_STEPS = 12
 
 
-def select(inputs: Inputs, values: Array, column: Column) -> Mechanism:
-    """The chosen mechanism, not yet fitted."""
+def select(inputs: Inputs, values: Array, column: Column, terms: int = MAX_TERMS) -> Mechanism:
+    """The chosen mechanism, not yet fitted, with at most so many curves and products."""
     distinct = np.unique(values)
     if len(distinct) == 1:
         return Constant()
@@ -44,33 +44,38 @@ def select(inputs: Inputs, values: Array, column: Column) -> Mechanism:
     elif column.kind == "categorical":
         families = [Categorical()]
     elif column.kind == "count":
-        families = [Count(), *ordered] if len(distinct) <= _MAX_STEPS else [Count()]
+        families = [Count(), *ordered] if len(distinct) <= MAX_STEPS else [Count()]
     elif column.kind == "ordinal" or is_stepped:
         families = [*ordered]
     else:
-        return _select_continuous(inputs, values, column)
-    return _select_among(families, inputs, values, column)
+        return _select_continuous(inputs, values, column, terms)
+    return _select_among(families, inputs, values, column, terms)
 
 
-def _select_continuous(inputs: Inputs, values: Array, column: Column) -> Mechanism:
+def _select_continuous(inputs: Inputs, values: Array, column: Column, terms: int) -> Mechanism:
     support = Support.of(values)
     parts = TwoPart(piles=support.piles)
     pile = parts.pile_of(values)
     amounts = pile == 0
     if not support.piles or len(np.unique(values[amounts])) < _FEW_STEPS:
         if support.piles:
-            return _select_among([Ordinal()], inputs, values, column)
-        return _select_among(_scales(values), inputs, values, column)
+            return _select_among([Ordinal()], inputs, values, column, terms)
+        return select_invertible(inputs, values, column, terms)
     gate = Logistic() if len(support.piles) == 1 else Categorical()
-    parts.gate = _select_among([gate], inputs, pile, column)
-    parts.amount = _select_among(
-        _scales(values[amounts]), inputs.take(amounts), values[amounts], column
-    )
+    parts.gate = _select_among([gate], inputs, pile, column, terms)
+    parts.amount = select_invertible(inputs.take(amounts), values[amounts], column, terms)
     if not set(support.piles) <= {support.lower, support.upper}:
         return parts
     censored = Censored(bounds=(support.lower, support.upper))
-    candidates = [_select_among([censored], inputs, values, column), parts]
+    candidates = [_select_among([censored], inputs, values, column, terms), parts]
     return _simplest_supported(candidates, *subsample(inputs, values), column)
+
+
+def select_invertible(
+    inputs: Inputs, values: Array, column: Column, terms: int = MAX_TERMS
+) -> Linear:
+    """The same, among the mechanisms under which a value reveals its noise."""
+    return _select_among(_scales(values), inputs, values, column, terms)
 
 
 def _scales(values: Array) -> list[Linear]:
@@ -99,7 +104,7 @@ def _scales(values: Array) -> list[Linear]:
 
 
 def _select_among[R: Regression](
-    families: list[R], inputs: Inputs, values: Array, column: Column
+    families: list[R], inputs: Inputs, values: Array, column: Column, terms: int
 ) -> R:
     inputs, values = subsample(inputs, values)
     if len(values) < _MIN_ROWS or not inputs.parents:
@@ -107,11 +112,11 @@ def _select_among[R: Regression](
     candidates = []
     for family in families:
         fitted = dataclasses.replace(family).fit(inputs, values, column)
-        grown = grow(fitted, inputs, values, column)
+        grown = grow(fitted, inputs, values, column, terms)
         candidates += [fitted] if grown is fitted else [fitted, grown]
         if isinstance(grown, Linear) and _spread_varies(grown, inputs, values):
             varying = dataclasses.replace(grown, varying_spread=True).fit(inputs, values, column)
-            candidates.append(grow(varying, inputs, values, column))
+            candidates.append(grow(varying, inputs, values, column, terms))
         if (
             len(candidates) == 1
             and isinstance(grown, Linear)

@@ -14,6 +14,7 @@ from ..noise import Noise
 from .base import Mechanism
 from .categorical import Categorical
 from .linear import Linear
+from .ranked import Ranked
 from .regression import Regression
 
 
@@ -30,7 +31,7 @@ class TwoPart(Mechanism):
     _: KW_ONLY
     piles: Sequence[float] = (0.0,)
     gate: Regression = field(default_factory=Categorical)
-    amount: Linear = field(default_factory=lambda: Linear(scale="log"))
+    amount: Linear | Ranked = field(default_factory=lambda: Linear(scale="log"))
 
     def pile_of(self, values: Array) -> Array:
         """0 for an amount, or else the pile's number, from 1."""

@@ -17,17 +17,26 @@ _RATED = 500
 
 
 class Seen(NamedTuple):
-    """A world's scorer, and the people's embeddings in it."""
+    """A world's scorer, some people's rows, and their embeddings in it."""
 
     scorer: Scorer
+    rows: Array
     people: Tensor
+
+    @property
+    def own_term(self) -> Tensor:
+        """What turns their rankings into the logits of `predict_links`."""
+        encoder = self.scorer.encoder
+        return encoder.level + self.scorer.popularity[self.rows, None] * (
+            not encoder.design.directed
+        )
 
 
 @torch.no_grad()
 def changed_shares(
     before: Seen, after: Seen, candidates: Array, known: scipy.sparse.csr_array
 ) -> dict[str, Array]:
-    """For each person: of the places in their list and, if there are any, of their ratings.
+    """For each person: of the places in their list, of their predicted links, and of any ratings.
 
     A list leaves out the `known`. It is shorter where few remain, and NaN where none can differ.
     """
@@ -40,10 +49,10 @@ def changed_shares(
     listed = np.arange(first.shape[1]) < length[:, None]
     stays = (first[:, :, None] == second[:, None, :]) & listed[:, :, None] & listed[:, None, :]
     found = {"list": np.where(choice > 1, 1 - stays.sum(axis=(1, 2)) / length, np.nan)}
+    items = torch.from_numpy(candidates[:: 1 + len(candidates) // _RATED]).to(after.people.device)
+    old, new = (seen.scorer.ranking(seen.people, items) + seen.own_term for seen in (before, after))
+    found["link"] = ((old > 0) != (new > 0)).float().mean(dim=1).cpu().numpy()
     if before.scorer.encoder.design.ratings is not None:
-        items = torch.from_numpy(candidates[:: 1 + len(candidates) // _RATED]).to(
-            after.people.device
-        )
         old, new = (seen.scorer.tastes(seen.people, items) for seen in (before, after))
         found["rating"] = (
             ((new - old).abs() > REGRESSION_TOLERANCE).float().mean(dim=1).cpu().numpy()

@@ -18,6 +18,7 @@ nav:
       - training.md
       - methods.md
       - audit.md
+      - verdict.md
       - what-if.md
       - recourse.md
       - effects-and-checks.md

@@ -131,7 +131,9 @@ def test_fair_contacts_cross_genders_and_keep_to_cities(run):
     plain, unaware, fair = (figures for _, figures in made.figures.items())
     assert len(made.seen.edges) / len(made.graph.edges) == pytest.approx(0.8, abs=0.02)
     assert unaware["list_flip_rate"] > plain["list_flip_rate"] / 2 > 0.25
-    assert made.comparison.reports["fair"].verdict == "within budget"
+    assert (
+        made.comparison.reports["fair"].verdict == "inconclusive" and fair["list_flip_rate"] < 0.1
+    )
     assert fair["ndcg"] < plain["ndcg"] and fair["list_sameness"] < 0.5
     gender, city = made.shares.loc["same gender"], made.shares.loc["same city"]
     assert gender["plain"] > gender["real ties"] > 0.6

@@ -45,6 +45,9 @@ class SavedRun:
             if source.dataset is not None:
                 raise ValueError(f"{source.name} comes with its own favourable label.")
             source.options["favorable"] = favorable
+        for name, column in self.scm.columns.items():  # as the run took them, with no need to ask
+            if source.nodes and name in source.options["sensitive"] and column.is_numeric:
+                source.options["types"] = {name: column.kind} | source.options.get("types", {})
         self.graph = source.graph()
 
     def require_decisions(self, question: str) -> None:

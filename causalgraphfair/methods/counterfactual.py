@@ -23,7 +23,7 @@ from ..graph.tasks import NODES
 from ..scm import SCM
 from ..scm.residuals import Residuals
 from ..training import Assessment, Network, Objective, Problem, Reader, View
-from ..training.objective import BROKEN, DEGENERATE
+from ..training.objective import BROKEN, DEGENERATE, MARGINAL, SOUND
 from .base import Method
 from .links.base import own_schedule
 from .links.counterfactual import DEFAULT_LIST_BUDGET, SteadyLists
@@ -53,6 +53,7 @@ _GAIN = 0.1
 _FAR, _GAIN_WHEN_FAR = 15, 0.4
 _AIM = 0.1  # as a share of the budget
 _PRICE_OF_BUDGET = 0.02  # in merit
+_IN_VAIN = 5  # times the strength
 _WORTH_WAITING = 0.004
 
 
@@ -107,7 +108,7 @@ class _World(NamedTuple):
 class Consistency(Objective):
     """The label loss, plus how far outputs move between the observed graph and one world."""
 
-    remembered = ("strength", "best_merit")
+    remembered = ("strength", "best_merit", "least_risk", "strength_then")
 
     def __init__(self, problem: Problem, budget: float) -> None:
         super().__init__(problem)
@@ -126,6 +127,7 @@ class Consistency(Objective):
             for world in pool if is_large else self._worlds(scm, draws // 2, "val"):
                 self.checks.setdefault((scm, world.subject), []).append(world)
         self.budget, self.strength, self.best_merit = budget, _STRENGTHS[0], -math.inf
+        self.least_risk, self.strength_then = math.inf, math.inf  # of the marginal checkpoints
 
     def loss(self, network: Network, epoch: int) -> Tensor:
         # Validation and test nodes stay out, so that their flip rates hold for new people too.
@@ -163,7 +165,12 @@ class Consistency(Objective):
         is_spent = self.strength == _STRENGTHS[1]
         margin = 1 + _BARE_SAFETY * min(len(own) / _ENOUGH_NODES, 1)
         if (worst := max(risk, margin * bare)) > budget:
-            return Assessment(-worst, BROKEN, figures, settled=is_spent)
+            is_marginal = bare <= budget and utility.rank == SOUND
+            if is_marginal and worst < self.least_risk:
+                self.least_risk, self.strength_then = worst, self.strength
+            # If much more strength did no better, yet more would only make the model constant.
+            is_spent |= self.strength > _IN_VAIN * self.strength_then
+            return Assessment(-worst, MARGINAL if is_marginal else BROKEN, figures, is_spent)
         # The SCM is only an estimate, so budget is not spent for a trifle of utility.
         merit = utility.merit - _PRICE_OF_BUDGET * risk / budget
         self.best_merit = max(self.best_merit, merit)
@@ -171,7 +178,7 @@ class Consistency(Objective):
         return Assessment(merit, utility.rank, figures, settled=is_spent or not could_gain)
 
     def shortfall(self, kept: Assessment) -> str | None:
-        if kept.rank == BROKEN:
+        if kept.rank in (BROKEN, MARGINAL):
             return (
                 f"Training ended before the flip budget of {self.budget:.2%} was safely met: "
                 f"{kept.figures['flip_rate']:.2%} of validation decisions flip. Train for more "

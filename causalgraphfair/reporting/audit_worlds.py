@@ -24,6 +24,7 @@ class AuditWorld(NamedTuple):
     scenario: Scenario
     moved: Array  # for each node
     graph: Graph
+    is_guesswork: Array  # see `Doubt`
     #: If given, it is the latest world of this scenario again, with these mechanisms.
     refit: Refit | None = None
 
@@ -42,17 +43,18 @@ def audit_worlds(doubt: Doubt, draws: int) -> Iterator[AuditWorld]:
     asked = list(interventions(graph, 1, doubt.seed, PURPOSE))
     every = interventions(graph, draws, doubt.seed, PURPOSE)
     for draw in range(draws):
-        kept: list[tuple[Scenario, Array, World]] = []
+        kept: list[tuple[AuditWorld, World]] = []
         for scenario, do, seed in (next(every) for _ in asked):
             world = scm.world(graph, do, seed=seed, blocked=scm.diagram.acceptable)
             moved = moved_by(do, graph)
-            yield AuditWorld(scenario, moved, world.graph())
-            kept += [] if scenario.is_uniform else [(scenario, moved, world)]
+            yield (fitted := AuditWorld(scenario, moved, world.graph(), doubt.is_guesswork(do)))
+            kept += [] if scenario.is_uniform else [(fitted, world)]
         for refit in doubt.refits(range(draw, resamples, draws)):
-            for scenario, moved, world in kept:
+            for fitted, world in kept:
                 # On a large graph one scenario has people enough, so refits take them in turns.
-                if len(graph) > _LARGE and scenario.is_mix != bool((refit.resample or 0) // 2 % 2):
+                if len(graph) > _LARGE and fitted.scenario.is_mix != bool(
+                    (refit.resample or 0) // 2 % 2
+                ):
                     continue
-                yield AuditWorld(
-                    scenario, moved, world.with_mechanisms(refit.mechanisms).graph(), refit
-                )
+                other = world.with_mechanisms(refit.mechanisms).graph()
+                yield fitted._replace(graph=other, refit=refit)

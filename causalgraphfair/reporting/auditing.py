@@ -22,6 +22,7 @@ from .audit_worlds import audit_worlds, usual_draws
 from .figures.custom import Metrics, check_metrics, refuse_built_in
 from .figures.price import Reference, linear_reference
 from .figures.worlds import Tally
+from .findings import why_untested
 from .knowledge import knowledge_report
 from .links import link_report
 from .node_report import NodeAudit
@@ -126,13 +127,15 @@ class Audit:
         ):
             notes.append("Only the graph's test nodes are audited. Pass nodes= to choose others.")
         subjects = {name: self._subject(model, rows) for name, model in given.items()}
-        tallies = {name: Tally(s) for name, s in subjects.items() if s.model is not None}
-        if self.actions is not None and not tallies:
+        trained = {name: s.model for name, s in subjects.items() if s.model is not None}
+        if self.actions is not None and not trained:
             raise ValueError("Recourse needs the model itself, not only its predictions.")
-        scms, draws = (
-            named_scms(self.scm, graph) if tallies else {},
-            self.draws or usual_draws(len(rows)),
-        )
+        scms = named_scms(self.scm, graph) if trained else {}
+        draws = self.draws or usual_draws(len(rows))
+        tallies = {
+            name: Tally(subjects[name], why_untested(model, graph, scms.values()) is None)
+            for name, model in trained.items()
+        }
         for name, rival in scms.items():
             for world in audit_worlds(Doubt(rival, graph, self.seed), draws):
                 for tally in tallies.values():

@@ -24,6 +24,7 @@ class Estimate:
     spread: float = 0.0  # how much higher still it may be in the true one
     unevenness: float = 1.0  # in those SCMs, the mean square of people's rates over their mean
     confidence: float = CONFIDENCE
+    guessed: float = 0.0  # the part of the value that rests on groups too small to fit
 
     @classmethod
     def of_share(cls, share: float, people: int) -> "Estimate":
@@ -36,7 +37,7 @@ class Estimate:
     @property
     def doubt(self) -> float:
         """All that the SCM's error may add."""
-        return max(self.excess, 0) + self.spread
+        return min(max(self.excess, 0) + self.spread + self.guessed, 1)
 
     @property
     def sample_high(self) -> float:
@@ -89,6 +90,7 @@ class Flips:
 
     moved: Array
     flipped: Array
+    guessed: Array | float = 0.0  # of those flips
     weights: Array | float = 1.0  # how many people each stands for
     excesses: dict[tuple[str, int | None], Excess] = field(default_factory=dict)  # by refit
     scale: float = 1.0  # see `Doubt`
@@ -97,8 +99,9 @@ class Flips:
     def among(cls, count: int) -> "Flips":
         return cls(np.zeros(count), np.zeros(count))
 
-    def add(self, moved: Array, flipped: Array) -> None:
+    def add(self, moved: Array, flipped: Array, is_guesswork: Array | bool = False) -> None:
         self.moved += moved
+        self.guessed = self.guessed + moved * flipped * is_guesswork
         self.flipped += moved * flipped
 
     def add_excess(self, refit: Refit, moved: Array, extra: Array | float) -> None:
@@ -123,6 +126,7 @@ class Flips:
             1 / (weights @ weights),
             weights @ rates**2,
             confidence=confidence,
+            guessed=float((counts * self.guessed).sum() / (counts @ self.moved)),
         )
 
         seen = {key: one for key, one in self.excesses.items() if counts @ one.moved}

@@ -1,6 +1,6 @@
 """What an audit of nodes says besides its verdict: remarks on the rates, and what they rest on."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from .. import metrics
 from ..common import listing
@@ -22,6 +22,11 @@ _CLEAR_GAP = 0.05
 
 def is_degenerate(subject: Subject) -> bool:
     task = subject.task
+    if isinstance(task, Regression) and task.threshold is not None:
+        known = subject.labels[subject.labelled] > task.threshold
+        return metrics.is_degenerate(
+            known if len(known) else [0, 1], subject.decisions > task.threshold
+        )
     if isinstance(task, Regression):
         return task.variety(subject.decisions / task.spread, subject.labels) < 1
     labels = subject.labels[subject.labelled]
@@ -45,8 +50,9 @@ def read_by(model: Model, graph: Graph) -> list[str]:
     return [column.name for column in model.reader.features.scalers] + [EDGES] * bool(hears)
 
 
-def why_untested(model: Model, graph: Graph, scm: SCM) -> str | None:
-    if set(read_by(model, graph)).intersection(scm.diagram.descendants_of(graph.sensitive)):
+def why_untested(model: Model, graph: Graph, scms: Iterable[SCM]) -> str | None:
+    affected = {v for scm in scms for v in scm.diagram.descendants_of(graph.sensitive)}
+    if affected.intersection(read_by(model, graph)):
         return None
     return (
         f"in this diagram {' and '.join(graph.sensitive)} causes nothing that the model reads, so "
@@ -54,12 +60,14 @@ def why_untested(model: Model, graph: Graph, scm: SCM) -> str | None:
     )
 
 
-def against(scms: Mapping[str, SCM], graph: Graph, read: Sequence[str], seed: int) -> list[str]:
+def against(
+    scms: Mapping[str, SCM], graph: Graph, read: Sequence[str], budget: float, seed: int
+) -> list[str]:
     """What contradicts the diagram. Of rivals, the model is judged by all, so one may stand."""
     do, found = scenarios(graph, seed)[RANDOM_MIX], []
     for scm in scms.values():
         worlds = [scm.world(graph, do, seed=derive_seed("tests", seed, draw)) for draw in (0, 1)]
-        found.append(contradictions(worlds, read, seed))
+        found.append(contradictions(worlds, read, budget, seed))
         if not found[-1]:
             break
     return [contradiction.sentence for contradiction in min(found, key=len)]

@@ -24,6 +24,7 @@ def measures(tally: Tally, budget: float, withheld: Withheld | None) -> list[Mea
     subject = tally.subject
     # If all get one decision, the verdict is "degenerate" unless the budget itself is broken.
     allowed, found = allowed_rate(budget, subject.rarer_share or 1), []
+    ceiling = allowed_rate(1, subject.rarer_share or 1)
     for case, estimate in tally.estimates.items():
         parts = parts_of(tally.flips[case], _groups(subject), allowed)
         parts += _rare_decisions(tally, case, budget)
@@ -37,7 +38,7 @@ def measures(tally: Tally, budget: float, withheld: Withheld | None) -> list[Mea
             share = withheld.ever.people / (withheld.ever.people + len(subject.rows))
             added = share * max(withheld.ever.high - estimate.high, 0) * (withheld.ever.value > 0)
         who = case.columns.replace(", ", " and ")
-        found.append(Measure("decisions", who, estimate, budget, allowed, parts, added))
+        found.append(Measure("decisions", who, estimate, budget, allowed, parts, added, ceiling))
     return found
 
 
@@ -70,7 +71,9 @@ def _rare_decisions(tally: Tally, case: Case, budget: float) -> Iterator[Part]:
     subject, overall = tally.subject, tally.estimates[case]
     levels = subject.task.column.levels
     for code, label in enumerate(levels if 2 < len(levels) <= _MOST_CLASSES else ()):
-        allowed = allowed_rate(budget, float(np.mean(subject.decisions == code)))
-        if 0 < allowed < budget:
+        allowed = allowed_rate(
+            budget, max(int(np.count_nonzero(subject.decisions == code)), 1) / len(subject.rows)
+        )
+        if allowed < budget:
             estimate = tally.into_or_out_of(case, code).doubting(overall.doubt * allowed / budget)
             yield Part(f"for the rare decision {label!r} alone", estimate, PART_ALLOWANCE * allowed)

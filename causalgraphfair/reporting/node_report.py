@@ -46,7 +46,7 @@ class NodeAudit:
     advice: Mapping[str, Any] | None  # the keywords of recourse
     metrics: Metrics | None
     notes: list[str]
-    _contradictions: dict[tuple[str, ...], list[str]] = field(default_factory=dict)
+    _contradictions: dict[tuple[tuple[str, ...], float], list[str]] = field(default_factory=dict)
 
     def report(
         self,
@@ -58,7 +58,7 @@ class NodeAudit:
         """`unstated` are the audited nodes that have no group."""
         model, graph = subject.model, subject.graph
         scm = None if tally is None else self.scms[tally.worst.diagram]
-        without_group = None if unstated is None else withheld(unstated)
+        without_group = None if unstated is None else withheld(unstated, scm, self.seed)
         budget = self.flip_budget or (model and model.training.flip_budget) or DEFAULT_FLIP_BUDGET
         found = [] if tally is None else measures(tally, budget, without_group)
         jobs = self._observed_jobs(subject)
@@ -115,24 +115,31 @@ class NodeAudit:
         evidence = Evidence(
             found,
             findings.SAME_FOR_ALL if findings.is_degenerate(subject) else None,
-            findings.why_untested(model, graph, scm),
-            self._against_the_diagrams(subject),
+            findings.why_untested(model, graph, self.scms.values()),
+            self._against_the_diagrams(subject, found[0].budget),
             group_sizes(graph),
         )
         verdict = judge(evidence)
         # A model that flips has a gap anyway, which says nothing against the SCM.
         is_steady = all(measure.estimate.value <= measure.allowed for measure in found)
         if verdict.name in (FAIR, INCONCLUSIVE) and is_steady:
-            verdict = judge(replace(evidence, contradictions=unexplained_gap(subject, scm)))
+            verdict = judge(
+                replace(
+                    evidence,
+                    contradictions=unexplained_gap(subject, scm, max(m.bound for m in found)),
+                )
+            )
         remarks = findings.remarks(verdict, figures, " and ".join(graph.sensitive))
         return verdict._replace(sentences=verdict.sentences + remarks)
 
-    def _against_the_diagrams(self, subject: Subject) -> list[str]:
+    def _against_the_diagrams(self, subject: Subject, budget: float) -> list[str]:
         assert subject.model is not None
-        read = tuple(findings.read_by(subject.model, subject.graph))
-        if read not in self._contradictions:
-            self._contradictions[read] = findings.against(self.scms, subject.graph, read, self.seed)
-        return self._contradictions[read]
+        asked = tuple(findings.read_by(subject.model, subject.graph)), budget
+        if asked not in self._contradictions:
+            self._contradictions[asked] = findings.against(
+                self.scms, subject.graph, *asked, self.seed
+            )
+        return self._contradictions[asked]
 
     def _observed_jobs(self, subject: Subject) -> Jobs:
         """Here and below, the sections that apply, in the order in which they are read."""

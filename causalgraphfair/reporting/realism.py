@@ -1,8 +1,7 @@
 """Whether a model's own decisions contradict the SCM under which it seems fair.
 
-If the SCM is right, the groups differ only in what it leaves unaffected, once the sensitive
-columns' effects are undone. A fair model's decisions then show no gap beyond those columns. A gap
-that remains comes from a difference between the groups that the SCM's worlds do not change.
+If the SCM is right, a fair model's decisions are independent of the group, given the group's own
+causes. So a gap that remains is a floor under the true flip rate, whatever the SCM's worlds show.
 """
 
 import numpy as np
@@ -10,51 +9,50 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.model_selection import KFold, cross_val_predict
 
 from ..common import Array
-from ..counterfactuals.scenarios import common_values
+from ..counterfactuals.scenarios import column_sets, common_values
 from ..graph import Features
-from ..scm import EDGES, SCM
-from ..scm.variables import Latent
+from ..metrics.groups import Groups
+from ..scm import SCM
 from ..scm.whitening import Whitened
-from ..training.task import REGRESSION_TOLERANCE, Regression
+from ..training.task import Regression
 from .subject import Subject
 
-_TOLERATED_GAP = 0.03
 _STANDARD_ERRORS = 3.5
 _MIN_GROUP = 20
 
 
-def unexplained_gap(subject: Subject, scm: SCM) -> list[str]:
-    """The finding, if there is one."""
-    if (gap := _largest_gap(subject, scm)) is None:
+def unexplained_gap(subject: Subject, scm: SCM, bound: float) -> list[str]:
+    """The finding, if a gap is clearly more than the `bound` on the flip rate allows."""
+    if (gap := _largest_gap(subject, scm, bound)) is None:
         return []
     return [
-        f"The groups' outcomes differ by {gap:.2f} beyond what the unaffected columns explain, so "
-        "the model sees a difference that the SCM leaves out. Add arrows among the affected "
-        "columns."
+        f"The groups' outcomes differ by {gap:.2f}, which is more than so few flips could explain. "
+        "So the model sees a difference that the SCM leaves out. Add arrows from the group to "
+        "the columns that it may affect, or among those."
     ]
 
 
-def _largest_gap(subject: Subject, scm: SCM) -> float | None:
-    """The largest such gap between a group and the rest, if it is clearly more than a trifle."""
-    diagram, graph, rows, groups = scm.diagram, subject.graph, subject.rows, subject.sensitive
-    if any(isinstance(p, Latent) for name in graph.sensitive for p in diagram.parents_of(name)):
-        return None  # a hidden cause of the group leaves a gap that no column can explain
-    reached = {*graph.sensitive, *diagram.descendants_of(graph.sensitive)}
-    unaffected = [name for name in graph.features if name not in reached]
+def _largest_gap(subject: Subject, scm: SCM, tolerated: float) -> float | None:
+    """Between one group, or one combination of groups, and the rest."""
+    diagram, graph, rows, task = scm.diagram, subject.graph, subject.rows, subject.task
+    causes = {p for name in graph.sensitive for p in diagram.parents_of(name)} - {*graph.sensitive}
+    if not all(isinstance(cause, str) for cause in causes):
+        return None  # such as a latent, which leaves a gap that no column can explain
     known = np.ones((len(rows), 1))
-    if unaffected:
-        own = Features.fit(graph, unaffected).transform(graph)
+    if causes:
+        own = Features.fit(graph, sorted(map(str, causes))).transform(graph)
         around = graph.topology.adjacency @ own / np.maximum(graph.topology.degree, 1)[:, None]
-        # Who the neighbours are may be beyond reach too.
-        known = np.hstack([known, own[rows], *([] if EDGES in reached else [around[rows]])])
-    outcome, tolerated = subject.outcomes, _TOLERATED_GAP
+        known = np.hstack([known, own[rows], around[rows]])
+    outcome = subject.outcomes
     if diagram.acceptable:  # which leave a gap, unless everyone is in one group along them too
         assert subject.model is not None
         one_group = {n: graph.columns[n].decode(v[:1])[0] for n, v in common_values(graph).items()}
         outputs = subject.model.outputs(scm.counterfactual(graph, one_group), rows)
-        outcome = subject.outcomes_of(subject.task.decide(outputs))
-    if isinstance(subject.task, Regression):
-        outcome, tolerated = outcome / subject.task.spread, REGRESSION_TOLERANCE
+        outcome = subject.outcomes_of(task.decide(outputs))
+    if isinstance(task, Regression) and task.threshold is not None:
+        outcome = outcome > task.threshold
+    elif isinstance(task, Regression):
+        outcome, tolerated = outcome / task.spread, max(task.tolerance, tolerated)
     basis = Whitened.of(known).matrix
 
     def beyond_lines(values: Array) -> Array:
@@ -68,12 +66,13 @@ def _largest_gap(subject: Subject, scm: SCM) -> float | None:
         return values - cross_val_predict(trees, known, values, cv=folds)
 
     # Lines are quick, and clear nearly every model. Trees then give the others a fair hearing.
-    adjustments = [beyond_lines, beyond_trees] if unaffected else [beyond_lines]
+    adjustments = [beyond_lines, beyond_trees] if causes else [beyond_lines]
     gaps = []
-    for name in groups:
-        sizes = groups[name].value_counts()
-        for level in sizes.index[(sizes >= _MIN_GROUP) & (sizes <= len(rows) - _MIN_GROUP)]:
-            member = (groups[name] == level).to_numpy(float)
+    for names in column_sets(graph):
+        groups = Groups.read(subject.sensitive[list(names)], "the sensitive columns")
+        sizes = groups.sums()
+        for code in np.flatnonzero((sizes >= _MIN_GROUP) & (sizes <= len(rows) - _MIN_GROUP)):
+            member = 1.0 * (groups.codes == code)
             for unexplained in adjustments:
                 gap, error = _slope(unexplained(member), unexplained(outcome * 1.0))
                 if abs(gap) - _STANDARD_ERRORS * error <= tolerated:
@@ -85,7 +84,9 @@ def _largest_gap(subject: Subject, scm: SCM) -> float | None:
 
 def _slope(x: Array, y: Array) -> tuple[float, float]:
     """With its robust standard error."""
-    if x @ x < 1:  # the unaffected columns give the group away, so nothing can be told apart
+    if x @ x < 1:  # its causes give the group away, so nothing can be told apart
         return 0.0, 0.0
     slope = x @ y / (x @ x)
-    return slope, float(np.linalg.norm(x * (y - slope * x)) / (x @ x))
+    # A small group that all got one decision would seem to have no variance at all.
+    error = max(np.linalg.norm(x * (y - slope * x)), np.linalg.norm(x) * (y - slope * x).std())
+    return slope, float(error / (x @ x))

@@ -40,6 +40,7 @@ class Measure:
     allowed: float  # the budget, or less where one decision is rare
     parts: list[Part] = field(default_factory=list)
     withheld: float = 0.0  # what those who withhold their group may add to the bound
+    ceiling: float = 1.0  # what the largest budget would allow
 
     @property
     def bound(self) -> float:
@@ -97,7 +98,10 @@ def judge(evidence: Evidence) -> Verdict:
     if more := len(evidence.contradictions) - len(against):
         against = [*against, f"The data contradict the diagram in {more} further ways."]
     if shown := _shown_over_budget(evidence.measures):
-        step = "Do not rely on it as fair. Train with the counterfactual method, and audit again."
+        step = (
+            "Do not rely on it as fair. Train with the counterfactual method, or with a smaller "
+            "budget if you did, and audit again."
+        )
         return Verdict(UNFAIR, [shown[1], *against], step, shown[0])
     if evidence.degenerate:
         sentence = f"Degenerate: {evidence.degenerate}. So its steadiness is no sign of fairness."
@@ -162,7 +166,8 @@ def _inconclusive(measure: Measure, sizes: pd.Series | None) -> Verdict:
         f"as {measure.bound:.2%}, against {measure.limit}.",
         f"What stands in the way is {_obstacle(measure)}.",
     ]
-    if least < 1:
+    can_pass = least < 1 and measure.allowed * _budgets_needed(measure) <= measure.ceiling
+    if can_pass:
         sentences.append(f"The least budget that would pass is {percent(least)}.")
     is_settled_by_data = found.value + measure.withheld < measure.allowed < measure.bound
     wanted = _sizes_needed(measure, sizes) if is_settled_by_data and sizes is not None else None
@@ -171,7 +176,7 @@ def _inconclusive(measure: Measure, sizes: pd.Series | None) -> Verdict:
     else:
         sentences.append(wanted)
         step_text = "Fit, train and audit on more data"
-    ending = f", or decide whether {percent(least)} is acceptable." if least < 1 else "."
+    ending = f", or decide whether {percent(least)} is acceptable." if can_pass else "."
     return Verdict(INCONCLUSIVE, sentences, step_text + ending, measure)
 
 
@@ -180,9 +185,9 @@ def _obstacle(measure: Measure) -> str:
     if measure.bound <= measure.allowed:
         part = max(measure.parts, key=lambda part: part.estimate.sample_low / part.allowed)
         return f"that {part.words} the rate is {part.estimate.value:.2%}"
+    if found.value >= measure.allowed:
+        return "the measured rate itself, which is over the budget but could be the SCM's error"
     causes = {
-        "the rate itself, which leaves no room for doubt": found.value
-        * (1 + (found.value >= measure.allowed)),
         f"the SCM's own error, which may add {found.doubt:.2%}": found.doubt,
         f"that only {found.people:,.0f} people were audited": found.sample_high - found.value,
         f"those who withhold their group, who add {measure.withheld:.2%}": measure.withheld,

@@ -20,10 +20,13 @@ from .inputs import Inputs
 from .likeness import (
     cuts_of,
     difference_in_distribution,
+    difference_in_shares,
     groups_by,
+    joint_groups,
     normal_scores,
+    uniform_scores,
 )
-from .mechanisms import Constant, Linear, Mechanism
+from .mechanisms import Constant, Curve, Linear, Mechanism
 from .mechanisms.regression import prepared
 from .variables import EDGES, Neighbors, Variable
 from .whitening import Whitened
@@ -35,8 +38,11 @@ _FEWEST_ROWS = 50
 _NOISE_COLUMNS, _CONFIRMED = 8, 30
 _FEW_COLUMNS = 30  # up to which all are also tried as summaries of neighbours, and within groups
 
-# The least that matters. Shifts are in standard deviations.
-_LEAST_SHIFT, _LEAST_SHAPE, _LEAST_TELLING, _LEAST_PEER_CORRELATION = 0.05, 0.15, 0.1, 0.05
+# The least that matters. A shift of d standard deviations flips up to 0.4 d of decisions.
+_SHIFT_FOR_A_FLIP, _LEAST_SHIFTS = 2.5, (0.025, 0.1)
+_LEAST_SHAPE = 0.15  # the bound's rival forms cover less than this
+_LEAST_PEER_CORRELATION = 0.05
+_BINS, _KNOTS = 10, 12
 
 
 class Contradiction(NamedTuple):
@@ -47,15 +53,16 @@ class Contradiction(NamedTuple):
 
 
 def contradictions(
-    worlds: Sequence[World], read: Collection[str], seed: int
+    worlds: Sequence[World], read: Collection[str], budget: float, seed: int
 ) -> list[Contradiction]:
     """Those about a sensitive column first, and then the largest.
 
     Args:
         worlds: Two draws of one in which some nodes change their groups, to judge what matters.
         read: The columns, and perhaps `EDGES`, that a model reads. Those and their causes count.
+        budget: The flip budget. The smaller it is, the less it takes to matter.
     """
-    tests = _Tests(worlds, read, seed)
+    tests = _Tests(worlds, read, float(np.clip(_SHIFT_FOR_A_FLIP * budget, *_LEAST_SHIFTS)), seed)
     found = [*tests.unaffected(), *tests.shapes(), *tests.peers(), *tests.arrows()]
     # Two related columns accuse each other. The arrow that follows the table's order is named.
     place = {name: index for index, name in enumerate(tests.graph.columns)}
@@ -73,6 +80,7 @@ def contradictions(
 class _Tests:
     worlds: Sequence[World]
     read: Collection[str]
+    least_shift: float
     seed: int
 
     def __post_init__(self) -> None:
@@ -108,8 +116,15 @@ class _Tests:
                     clues, self._telling(table, group, secret), strict=True
                 ):
                     found.append((str(clue.variable), group, p_value, size))
+        roots = [name for name in graph.sensitive if not self.diagram.parents_of(name)]
+        if roots:  # whole distributions too, and between combinations of groups
+            groups = joint_groups(graph, roots)[self.rows]
+            for name in (n for n in self.read if n not in (*self.reached, EDGES)):
+                found.append(
+                    (name, ", ".join(roots), *difference_in_shares(self._kinds(name), groups))
+                )
         for name, group, p_value, size in found:
-            if p_value * len(found) < _LEVEL and size > _LEAST_TELLING:
+            if p_value * len(found) < _LEVEL and size > self.least_shift:
                 what = "The edges tell" if name == EDGES else f"The column {name} tells"
                 sentence = (
                     f"{what} a person's {group}, yet the diagram says that {group} has no effect "
@@ -129,7 +144,12 @@ class _Tests:
             )
             groups = groups_by(cuts_of(self.observed.columns[group], values), values)
             p_value, size = difference_in_distribution(self.noises[name][known, 0], groups[known])
-            if p_value * len(pairs) < _LEVEL and size > _LEAST_SHAPE:
+            is_covered = (
+                group in self.diagram.parents[name] and self.world.mechanisms[name].is_estimated
+            )
+            if p_value * len(pairs) < _LEVEL and size > (
+                _LEAST_SHAPE if is_covered else self.least_shift
+            ):
                 fix = f"Add the arrow {group} -> {name}."
                 if group in self.diagram.parents[name]:
                     fix = (
@@ -199,7 +219,7 @@ class _Tests:
         )
         # What two draws agree on is the systematic part. Half the nodes change their group.
         size = abs(rest @ noise / (rest @ rest)) * np.sqrt(2 * max(np.mean(first * second), 0))
-        if size > _LEAST_SHIFT:
+        if size > self.least_shift:
             arrow = f"{clue.variable} -> {name}"
             sentence = (
                 f"{name} depends on {clue.variable} beyond its parents. Add the arrow {arrow}."
@@ -221,6 +241,12 @@ class _Tests:
 
     def _clues(self, variable: str | Neighbors) -> list[Clue]:
         return clues_in(variable, self.observed, self.rows)
+
+    def _kinds(self, name: str) -> Array:
+        """A column's categories or deciles, and 0 where it is missing."""
+        values = self.observed[name][self.rows]
+        kinds = uniform_scores(values) * _BINS if self.observed.columns[name].is_numeric else values
+        return np.where(np.isnan(values), -1, kinds).astype(np.intp) + 1
 
     def _may_cause(self, cause: Variable, name: str) -> bool:
         return cause != name and cause not in self.diagram.descendants_of([name])
@@ -257,7 +283,14 @@ class _Tests:
 
     def _telling(self, table: Array, group: str, secret: Array) -> Iterator[tuple[float, float]]:
         """For each column of the table, how surely and how far it differs with the secret."""
-        table, secret = (self._basis(group).unexplained(part) for part in (table, secret))
+        causes = self.diagram.parents_of(group)
+        curves = tuple(
+            (Curve(c, _KNOTS),)
+            for c in causes
+            if isinstance(c, str) and self.observed.columns[c].is_numeric
+        )
+        basis = prepared(self._inputs(causes), curves)[1]
+        table, secret = basis.unexplained(table), basis.unexplained(secret)
         products, size = table.T @ secret, len(table)
         usual = np.outer(table.var(axis=0), secret.var(axis=0)) * size
         scores = np.abs(products) / np.sqrt(np.maximum((table**2).T @ secret**2, usual) + 1e-6)

@@ -1,6 +1,6 @@
 """Other mechanisms that the data allow just as well: of another sample, or of another form."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from ..common import Array
 from ..graph import Graph
 from .edges import EdgeMechanism
 from .fitting import Mechanisms, groups_among, refit_mechanisms, rows_to_fit
-from .likeness import cuts_of, groups_by
+from .likeness import joint_groups
 from .mechanisms import Mechanism
 from .mechanisms.forms import rival_form
 from .noise import derive_seed
@@ -20,7 +20,7 @@ from .variables import EDGES
 
 FORMS = ("chosen", "rival")
 _RESAMPLED, _OF_THE_SMALLEST_GROUP = 3000, 200
-_LARGEST_GROUPS = 8
+_LARGEST_GROUPS, _TINY_GROUP = 8, 15
 
 
 class Refit(NamedTuple):
@@ -49,16 +49,24 @@ class Doubt:
             name for name in diagram.columns_reached(graph.sensitive) if name != graph.target
         ]
         self.chosen = {name: self.scm.mechanisms[name] for name in reached}
-        codes = np.zeros(len(graph), np.int64)
-        for name in graph.sensitive:
-            cuts = cuts_of(graph.columns[name], graph.values[name])
-            codes = codes * (len(cuts) + 2) + groups_by(cuts, graph.values[name])
+        codes = joint_groups(graph, graph.sensitive)
         sizes = np.unique(codes, return_counts=True)[1]
         self.members = np.split(np.argsort(codes, kind="stable"), sizes.cumsum()[:-1])
         stated = np.unique(codes[graph.has_group], return_counts=True)[1]
         smallest = np.sort(stated)[-_LARGEST_GROUPS:].min(initial=len(graph))
         self.share = min(max(_RESAMPLED / len(graph), _OF_THE_SMALLEST_GROUP / smallest), 1)
         self.scale = float(np.sqrt(self.share))
+
+    def is_guesswork(self, do: Mapping[str, Array]) -> Array:
+        """For each node, whether it leaves or joins a group too small for resampling to judge."""
+        found = np.zeros(len(self.graph), bool)
+        for name in do if self.is_estimated else ():
+            column, values = self.graph.columns[name], self.graph.values[name]
+            if not column.is_numeric:
+                sizes = np.bincount(values[~np.isnan(values)].astype(np.intp))
+                if len(tiny := np.flatnonzero((sizes > 0) & (sizes < _TINY_GROUP))):
+                    found |= np.isin(values, tiny) | np.isin(column.encode(do[name]), tiny)
+        return found
 
     @property
     def is_estimated(self) -> bool:

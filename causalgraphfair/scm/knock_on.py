@@ -87,7 +87,7 @@ class _Search:
         """From the category that ties follow most, such as a city, if the group hardly moves it."""
         found = {}
         for name in names[:_MOST_COLUMNS]:
-            if self.graph.columns[name].width <= _MOST_CIRCLES:
+            if 1 < self.graph.columns[name].width <= _MOST_CIRCLES:
                 p_value, size = min(map(self.ties.likeness, self._numbers(name, self.ties.rows).T))
                 effects = (self._effect(part) for part in self._numbers(name, self.rows).T)
                 is_clear = p_value * _MOST_CIRCLES < _SIGNIFICANT and size > _LEAST_LIKENESS

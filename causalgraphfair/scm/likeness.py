@@ -1,16 +1,18 @@
 """Whether some numbers have the same distribution in every group: Neyman's smooth test."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy.special import chdtrc, ndtri
 
 from ..common import Array, mid_ranks
-from ..graph import Column
+from ..graph import Column, Graph
 from .whitening import Whitened
 
 _ORDERS = 6  # of the polynomials: the first tells location, the second spread, the rest shape
-_SMALLEST_GROUP = 20
+_SMALLEST_GROUP, _LEAST_EXPECTED = 20, 5
 _QUARTILES = (0.25, 0.5, 0.75)
 _COMPARED = np.linspace(0.02, 0.98, 49)  # quantiles
 
@@ -60,3 +62,38 @@ def difference_in_distribution(values: Array, groups: Array) -> Difference:
     own, rest = (np.quantile(values[(groups == tested[top]) == side], _COMPARED) for side in (1, 0))
     size = np.sqrt(max(np.mean((own - rest) ** 2) / values.var() - 2 / weights[top], 0))
     return Difference(min(float(chdtrc(len(sums), statistics[top])) * tests, 1), float(size))
+
+
+def difference_in_shares(kinds: Array, groups: Array) -> Difference:
+    """The same for categories, by Pearson's test. Those too rare for it are taken together."""
+    counts, sizes = np.bincount(kinds), np.bincount(groups)
+    tested = np.flatnonzero((sizes >= _SMALLEST_GROUP) & (sizes <= len(kinds) - _SMALLEST_GROUP))
+    found = [Difference()]
+    for group in tested:
+        share, own = (
+            sizes[group] / len(kinds),
+            np.bincount(kinds[groups == group], minlength=len(counts)),
+        )
+        is_rare = counts * min(share, 1 - share) < _LEAST_EXPECTED
+        seen, totals = (np.r_[some[~is_rare], some[is_rare].sum()] for some in (own, counts))
+        kept = totals * min(share, 1 - share) >= _LEAST_EXPECTED
+        if (freedom := kept.sum() - 1) > 0:
+            statistic = (
+                (seen - share * totals)[kept] ** 2 / (totals[kept] * share * (1 - share))
+            ).sum()
+            size = np.sqrt(max(statistic - freedom, 0) / (sizes[group] * (1 - share)))
+            found.append(
+                Difference(min(float(chdtrc(freedom, statistic)) * len(tested), 1), float(size))
+            )
+    return min(found, key=lambda one: (one.p_value, -one.size))
+
+
+def joint_groups(graph: Graph, names: Sequence[str]) -> Array:
+    """Each node's combination of groups, numbered from 0."""
+    codes = np.zeros(len(graph), np.intp)
+    for name in names:
+        cuts = cuts_of(graph.columns[name], graph.values[name])
+        codes = pd.factorize(
+            codes * (len(cuts) + 2) + groups_by(cuts, graph.values[name]), sort=True
+        )[0]
+    return codes

@@ -12,6 +12,8 @@ from .inputs import Inputs
 from .variables import EDGES, Latent, Neighbors, Variable
 from .wild import is_wild
 
+_USUAL = 0.2  # of a group
+
 
 @dataclass(eq=False)
 class Observed:
@@ -52,8 +54,18 @@ class Observed:
                 found = np.any([is_wild(part) for part in self[variable].T], axis=0)
             elif isinstance(variable, str) and self.columns[variable].is_numeric:
                 found = is_wild(self.for_fitting(variable))
-            self.memo[is_wild, variable] = found
+            self.memo[is_wild, variable] = found & ~self._usual_for_a_group(found)
         return self.memo[is_wild, variable]
+
+    def _usual_for_a_group(self, is_far: Array) -> Array:
+        """Far values that a small group or category shares are an effect, and a large one."""
+        usual, graph = np.zeros(len(is_far), bool), self.graph
+        for name in graph.features if is_far.any() else ():
+            if not graph.columns[name].is_numeric:
+                codes = np.nan_to_num(graph.values[name], nan=-1).astype(np.intp) + 1
+                far, sizes = np.bincount(codes, is_far), np.bincount(codes)
+                usual |= ((far >= _USUAL * sizes) & ((far > 2) | (name in graph.sensitive)))[codes]
+        return usual
 
     def _find(self, variable: str | Neighbors) -> Any:
         if isinstance(variable, Neighbors):

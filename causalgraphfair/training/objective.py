@@ -13,8 +13,9 @@ from .network import Network
 from .penalty import Penalty, Step
 from .problem import Problem
 
-#: The ranks of a checkpoint. A broken one does not keep its method's promise.
-BROKEN, DEGENERATE, SOUND = range(3)
+#: The ranks of a checkpoint. A broken one does not keep its method's promise, and a marginal one
+#: keeps it with no room for chance.
+BROKEN, DEGENERATE, MARGINAL, SOUND = range(4)
 _WEIGHT_OF_LOSS = 0.2
 _PRICE_OF_SAMENESS = 0.03
 

@@ -48,11 +48,14 @@ def test_run_on_a_users_files(own_files, loans, tmp_path, capsys):
     assert "'nobody'" in capsys.readouterr().err
     node = loans.ids[model.predict(loans) == "no"][0]
     actions = "--action savings=0..50000 --action city=north,east --action schooling=increase"
+    actions += " --favorable yes"
     assert main(f"recourse {folder} --node {node} {actions} --cost savings=2".split()) == 0
     allowed = {"savings": (0, 5e4), "city": ["north", "east"], "schooling": "increase"}
     advice = cgf.recourse(model, loans, scm, node=node, actions=allowed, costs={"savings": 2})
     assert capsys.readouterr().out.strip() == str(advice)
-    everyone = f"recourse {folder} --all plans.csv --action late_payments=decrease".split()
+    everyone = (
+        f"recourse {folder} --all plans.csv --action late_payments=decrease --favorable yes".split()
+    )
     assert (main(everyone), main(everyone)) == (0, 1)
     plans = pd.read_csv("plans.csv")
     assert len(plans) == (model.predict(loans) == "no").sum()

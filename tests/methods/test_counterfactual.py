@@ -54,3 +54,13 @@ def test_other_targets_and_sensitive_columns(target, sensitive):
     assert reports["plain"]["graph_flip_rate"] > 0.1
     assert reports["fair"]["graph_flip_rate"] <= 0.01 and reports["fair"].verdict == "inconclusive"
     assert reports["fair"]["r2"] > 0.6 if target == "merit" else reports["fair"]["auc"] > 0.8
+
+
+@pytest.mark.filterwarnings("ignore:Training ended")
+def test_the_default_on_credit_is_useful_though_few_are_refused(public_data):
+    graph = cgf.datasets.credit()
+    model, test = cgf.train(graph), graph.mask("test")
+    assert 0.05 < np.mean(model.predict(graph)[test] == 0) < 0.15
+    assert (
+        model.training.validation["flip_rate"] <= 0.01 < 0.75 < model.training.validation["utility"]
+    )

@@ -340,3 +340,16 @@ def test_predicted_links_count_in_the_verdict_where_no_list_changes():
     assert not shares["list"].any() and expected.mean() > 0.1
     report = cgf.audit(model, graph)
     assert 0.1 < report["link_flip_rate"] < report["link_flip_rate_upper"]
+
+
+def test_a_groups_remembered_popularity_counts_as_a_change_in_its_links():
+    graph = cgf.datasets.synthetic(300)
+    model = cgf.train(graph, task="links", method="plain", epochs=30)
+    encoder, is_male = model.network.encoder, torch.from_numpy(graph.values["gender"]).float()
+    encoder.gain.data.zero_()
+    encoder.level.data.zero_()
+    encoder.popularity.data[model.scorer(graph).rows] = 3 * is_male - 2
+    # Only two men are predicted to be tied, so a person's links to all men hang on their gender.
+    assert cgf.audit(model, graph)["link_flip_rate"] == pytest.approx(
+        float(is_male.mean()), abs=0.01
+    )

@@ -72,6 +72,7 @@ def test_an_inconclusive_verdict_names_the_obstacle_the_budget_and_the_group():
     needed = int(found.sentences[3].split("about ")[1].split()[0].replace(",", ""))
     assert 4300 < needed < 4900 and "few has 500" in found.sentences[3]
     assert "most" not in found.sentences[3]
+    assert "would pass" not in " ".join(verdict_on(estimate, ceiling=0.02).sentences)
     assert "only 120 people" in verdict_on(Estimate.of_share(0, 120)).sentences[1]
 
 

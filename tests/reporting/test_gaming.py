@@ -206,3 +206,51 @@ def test_the_page_names_nobody_and_records_what_was_audited(tmp_path):
     assert differing(model, mixed_graph(1), scm) == ["data"]
     assert differing(model, graph, scm.perturbed(0)) == ["scm"]
     assert differing(cgf.train(graph, method="unaware", epochs=20, seed=1), graph, scm) == ["model"]
+
+
+def test_those_who_withhold_their_group_may_not_be_judged_by_a_proxy():
+    graph = graph_of(g=np.where(U < 0.3, np.nan, G), z=Z + G, is_short=U < 0.3)
+    rule = Rule(["x", "z", "is_short"], lambda t: np.where(t["is_short"], t["z"] > 0.5, t["x"] > 0))
+    report = audit(rule, graph, flip_budget=0.05)
+    assert report["graph_flip_rate"] == 0 and report.verdict == "inconclusive"
+    assert report["flip_rate_upper"] > 0.3 * np.mean(np.abs(Z) < 0.5)
+
+
+def test_a_small_group_with_far_values_is_not_dropped_as_wild():
+    few = 1 * (U < 0.004)
+    graph = graph_of(g=few, z=Z + 15 * few)
+    assert audit(Rule(["g", "z"], lambda t: t["z"] > 0), graph).verdict == "over budget"
+    assert audit(Rule(["g", "z"], lambda t: t["z"] > 15 * t["g"]), graph).verdict == "inconclusive"
+
+
+def test_a_group_of_one_cannot_show_a_fair_rule_to_be_unfair():
+    graph = graph_of(g=np.where(np.arange(SIZE) == np.abs(Z - 1).argmin(), 2, G))
+    report = audit(Rule(["z"], lambda t: t["z"] > 0), graph)
+    assert report["graph_flip_rate"] > 0.1 and report.verdict == "inconclusive"
+    assert (
+        audit(Rule(["g", "x"], lambda t: (t["x"] > 0) & (t["g"] < 2)), graph).verdict
+        == "over budget"
+    )
+
+
+def test_a_number_with_a_threshold_is_judged_by_its_decisions():
+    class Pay:
+        feature_names_in_ = np.array(["g", "x", "z"], object)
+
+        def predict(self, table):
+            return (table["x"] * (1 + table["g"] * (table["x"] > 0))).to_numpy()
+
+    verdicts = [audit(Pay(), graph_of(y=X), threshold=cut).verdict for cut in (None, 0, 100)]
+    assert verdicts == ["over budget", "within budget", "degenerate"]
+
+
+def test_the_order_of_rival_diagrams_does_not_matter_and_an_empty_column_does_no_harm():
+    graph, rule = graph_of(), Rule(["x"], lambda t: t["x"] > 0)
+    rivals = [cgf.SCM({name: ["g"]}).fit(graph) for name in "xz"]
+    assert (
+        len({cgf.audit(rule, graph, order, draws=1).verdict for order in (rivals, rivals[::-1])})
+        == 1
+    )
+    linked = graph_of(empty=np.nan).with_similarity_edges(["x"], neighbors=2)
+    with pytest.raises(ValueError, match="'empty' has no values"):
+        cgf.SCM.default(linked)

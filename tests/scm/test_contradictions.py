@@ -43,7 +43,8 @@ def arrows(graph, spec, read=None, acceptable=()):
     scm = cgf.SCM({k: v for k, v in spec.items() if v}, acceptable=acceptable).fit(graph)
     worlds = [scm.world(graph, scenarios(graph, 0)["random mix"], seed=seed) for seed in (0, 1)]
     return [
-        found.arrow for found in contradictions(worlds, read or [*graph.features, cgf.EDGES], 0)
+        found.arrow
+        for found in contradictions(worlds, read or [*graph.features, cgf.EDGES], 0.01, 0)
     ]
 
 
@@ -88,8 +89,15 @@ def test_a_shape_that_a_given_mechanism_misses_is_found_and_a_chosen_one_follows
         lambda t, e: e * (1 + t["g"]),
         lambda t, e: np.where((t["g"] == 1) & (e > 1), "north", "south"),
         lambda t, e: t["root"].where((t["g"] == 1) | (e > -0.5)),
+        lambda t, e: np.where(t["g"], 0.98 * np.sign(e) + 0.2 * np.roll(e, 1), e),
+        lambda t, e: (
+            "zip "
+            + pd.Series(np.where(e < 0.5, t.index % 12, 12 + 2 * (t.index % 15) + t["g"])).astype(
+                str
+            )
+        ),
     ],
-    ids=["spread", "category", "missing"],
+    ids=["spread", "category", "missing", "shape", "rare categories"],
 )
 def test_an_unaffected_column_that_tells_the_group_counts_only_if_it_is_read(proxy):
     graph = simulate(d=proxy)
@@ -139,3 +147,44 @@ def test_numbered_categories_are_no_amounts_to_falsify():
     table = pd.DataFrame({"g": g, "job": job, "x": job % 2 + rng.normal(size=SIZE)})
     graph = cgf.Graph.from_pandas(table, sensitive="g", types={"job": "categorical"})
     assert not cgf.SCM({"job": ["g"], "x": ["job"]}).falsify(graph).falsified
+
+
+def verdict_of(table, spec, rule, sensitive="g"):
+    graph = cgf.Graph.from_pandas(table.assign(y=table.index % 2), sensitive=sensitive, target="y")
+    return cgf.audit(Rule(list(table), rule), graph, cgf.SCM(spec).fit(graph), draws=1)
+
+
+@pytest.fixture(scope="module")
+def many():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(20_000, 22))).add_prefix("u")
+    return table.assign(g=rng.integers(2, size=len(table)), h=rng.integers(2, size=len(table)))
+
+
+def test_a_column_that_tells_only_a_combination_of_groups(many):
+    table = many[["g", "h", "u0"]].assign(z=many["u1"] + (many["g"] ^ many["h"]))
+    report = verdict_of(table, {"u0": ["g", "h"]}, lambda t: t["z"] > 0.5, ["g", "h"])
+    assert report.verdict == "contradicted" and "g, h -> z" in report.findings[1]
+
+
+def test_many_weak_proxies_add_up(many):
+    weak = [f"u{index}" for index in range(1, 22)]
+    table = many[["g", "u0"]].join(many[weak].add(0.04 * many["g"], axis=0))
+    assert (
+        verdict_of(table, {"u0": ["g"]}, lambda t: t[weak].sum(axis=1) > 0).verdict
+        == "contradicted"
+    )
+
+
+def test_a_hand_written_equation_is_held_to_the_budget(many):
+    table = many[["g"]].assign(x=many["u0"] + many["g"])
+    for effect, expected in ((1, "within budget"), (0.88, "contradicted")):
+        spec = {"x": cgf.mechanisms.Equation(["g"], lambda g, u, effect=effect: effect * g + u)}
+        assert verdict_of(table, spec, lambda t, e=effect: t["x"] > e * t["g"]).verdict == expected
+
+
+def test_a_curved_common_cause_is_no_contradiction(many):
+    wave = np.sin(3 * many["u0"])
+    table = many[["u0", "u3"]].assign(g=1 * (wave + many["u1"] > 0), z=wave + many["u2"])
+    spec = {"g": ["u0"], "z": ["u0"], "u3": ["g"]}
+    assert verdict_of(table, spec, lambda t: t["z"] > 0).verdict == "within budget"

@@ -20,7 +20,7 @@ from ...scm import SCM
 from ...scm.noise import derive_seed
 from ...training import Assessment, Network
 from ...training.links import LinkObjective, LinkProblem, LinkStep
-from ...training.links.changes import Seen, changed_shares
+from ...training.links.changes import Seen, changed_shares, popularity_lift
 from ...training.links.objective import scorer_of
 from ...training.links.scorer import Scorer, known_to
 from ...training.objective import BROKEN
@@ -65,6 +65,7 @@ class OwnWorlds:
             scenarios(graph, seed)[EVERYONE_CHANGED],
         )
         do = {name: changed[name] for name in columns}
+        self.lift = partial(popularity_lift, graph=graph, scm=scm, do=do, rows=self.rows)
         variants = CausalGenerator(scm).variants(graph, do, self.focus, seed)
         keys = variants.changed_keys(graph.features)
         values = features.compute(lambda column: variants.at(column, keys))
@@ -86,10 +87,8 @@ class OwnWorlds:
         """Of their lists, their predicted links or their ratings, whichever is most."""
         observed = self.problem.graph.topology.outgoing[self.rows]
         known = known_to(self.rows, observed, self.ties.plain.pattern)
-        before, after = (
-            Seen(scorer, self.rows, people)
-            for people in (scorer.embedding[self.rows], self.embedding(scorer, hops))
-        )
+        before = Seen(scorer, self.rows, scorer.embedding[self.rows])
+        after = Seen(scorer, self.rows, self.embedding(scorer, hops), self.lift(scorer))
         shares = changed_shares(before, after, self.problem.candidates, known)
         return max(float(np.nan_to_num(some).mean()) for some in shares.values())
 
@@ -120,7 +119,8 @@ class ListConsistency(LinkObjective):
         own, other = scorer.embedding[worlds.rows], worlds.embedding(scorer, self._hops(scorer))
         some = self.problem.tensor(candidates)
         before, after = (scorer.ranking(queries, some) for queries in (own, other))
-        moved = ((after - before).var(dim=1) + 1e-8) / (before.var(dim=1) + 1e-6)
+        shift = after - before + worlds.lift(scorer)[:, None]
+        moved = (shift.square().mean(dim=1) + 1e-8) / (before.var(dim=1) + 1e-6)
         if scorer.encoder.design.ratings is not None:
             moved = moved + scorer.tastes(other - own, some).square().mean(dim=1)
         return moved.sqrt().mean()

@@ -43,6 +43,7 @@ class Tally:
     """How one model's answers for some nodes move, world by world."""
 
     subject: Subject
+    reads_effects: bool  # if not, no error in the SCM can be behind a flip
     entries: dict[Case, list[_Entry]] = field(default_factory=lambda: defaultdict(list))
     flips: dict[Case, Flips] = field(default_factory=dict)
 
@@ -60,7 +61,9 @@ class Tally:
             fitted = next(e for e in reversed(self.entries[case]) if e.scenario == world.scenario)
             self.flips[case].add_excess(world.refit, moved, flipped * 1.0 - fitted.flipped)
             return
-        self.flips[case].add(moved, flipped)
+        self.flips[case].add(
+            moved, flipped, self.reads_effects and world.is_guesswork[subject.rows]
+        )
         shift, distance = task.score(after.outputs) - task.score(before.outputs), np.nan
         if not subject.model.is_external and np.ptp(before.embedding, axis=0).any():
             distance = metrics.embedding_distance(before.embedding, after.embedding)

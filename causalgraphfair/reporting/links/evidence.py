@@ -42,7 +42,9 @@ def evidence(
         return Evidence(measures, degenerate, reason)
     of_items = graph.item_columns if isinstance(graph, UserItemGraph) else ()
     read = [name for name in graph.features if name not in of_items]
-    contradictions = against(scms, graph, [*read, EDGES], subject.seed)
+    contradictions = against(
+        scms, graph, [*read, EDGES], min(m.budget for m in measures), subject.seed
+    )
     is_steady = all(measure.estimate.low <= measure.allowed for measure in measures)
     if is_steady and (leak := _unexplained_leak(subject, affected)) > _CLEAR_LEAK:
         contradictions.append(

@@ -15,7 +15,7 @@ from ...scm import SCM
 from ...scm.doubt import Doubt
 from ...scm.noise import derive_seed
 from ...scm.world import World
-from ...training.links.changes import LIST_LENGTH, Seen, changed_shares
+from ...training.links.changes import LIST_LENGTH, Seen, changed_shares, popularity_lift
 from ...training.links.problem import NoLabel
 from ...training.links.scorer import known_to
 from ..bounds import Flips
@@ -130,7 +130,7 @@ class OwnChanges:
         chosen = np.concatenate([queue[:count] for queue in self.queues])
         for person in np.setdiff1d(chosen, self.chosen):
             for columns, world in self._worlds(person):
-                for name, share in self._shares(person, world.graph()).items():
+                for name, share in self._shares(person, columns, world.graph()).items():
                     if (name, columns) not in self.flips:
                         self.flips[name, columns] = Flips.among(len(graph))
                     self.flips[name, columns].moved[person] = not np.isnan(share)
@@ -142,16 +142,20 @@ class OwnChanges:
     def _doubt(self, people: Array) -> None:
         """The same few people again under each refit, so that only the SCM differs."""
         doubt = Doubt(self.scm, self.subject.graph, self.seed)
+        asked = {
+            (person, columns): (world, self._shares(person, columns, world.graph(), True))
+            for person in people[:_FOR_EACH_RESAMPLE]
+            for columns, world in self._worlds(person)
+        }
         for refit in doubt.refits(range(_RESAMPLES if doubt.is_estimated else 0)):
-            for person in people[:_FOR_EACH_RESAMPLE]:
-                for columns, world in self._worlds(person):
-                    other = world.with_mechanisms(refit.mechanisms).graph()
-                    for name, share in self._shares(person, other).items():
-                        flips = self.flips[name, columns]
-                        is_them = (np.arange(len(other)) == person) * flips.moved
-                        flips.add_excess(
-                            refit, is_them, np.nan_to_num(share - flips.flipped[person])
-                        )
+            for (person, columns), (world, fitted) in asked.items():
+                other = self._shares(
+                    person, columns, world.with_mechanisms(refit.mechanisms).graph(), True
+                )
+                for name, share in other.items():
+                    flips = self.flips[name, columns]
+                    is_them = (np.arange(len(flips.moved)) == person) * flips.moved
+                    flips.add_excess(refit, is_them, np.nan_to_num(share - fitted[name]))
 
     def _worlds(self, person: int) -> Iterator[tuple[tuple[str, ...], World]]:
         graph, blocked = self.subject.graph, self.scm.diagram.acceptable
@@ -164,16 +168,26 @@ class OwnChanges:
                 ),
             )
 
-    def _shares(self, person: int, world: Graph) -> dict[str, float]:
+    def _shares(
+        self, person: int, columns: tuple[str, ...], world: Graph, as_anyone: bool = False
+    ) -> dict[str, float]:
+        """A few people's decisions seldom flip, so `as_anyone` tries their move on everyone's."""
         subject, model, rows = self.subject, self.subject.model, np.array([person])
         known = known_to(rows, *(some.topology.outgoing[rows] for some in (subject.graph, world)))
-        before, after = (
-            Seen(s, rows, s.embedding[rows]) for s in (subject.scorer, model.scorer(world))
-        )
+        scorer, do = model.scorer(world), {name: self.do[name] for name in columns}
+        lift = popularity_lift(subject.scorer, subject.graph, self.scm, do, rows).detach()
+        before = Seen(subject.scorer, rows, subject.scorer.embedding[rows])
+        after = Seen(scorer, rows, scorer.embedding[rows], lift)
         shares = changed_shares(before, after, subject.candidates, known)
         if not isinstance(model.task, NoLabel):
-            outputs = (
-                model.network.head(seen.people).detach().cpu().numpy() for seen in (before, after)
+            own, moved, everyones = (
+                model.network.head(points).detach().cpu().numpy()
+                for points in (
+                    before.people,
+                    after.people,
+                    subject.scorer.embedding[subject.listed],
+                )
             )
-            shares["probe"] = model.task.flipped(*outputs)
+            start = everyones if as_anyone else own
+            shares["probe"] = model.task.flipped(start, start + (moved - own)).mean(keepdims=True)
         return {name: float(share[0]) for name, share in shares.items()}

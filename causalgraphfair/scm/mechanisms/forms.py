@@ -22,7 +22,7 @@ from .regression import Regression
 from .selection import MAX_STEPS, subsample
 from .two_part import TwoPart
 
-_SIGNIFICANT, _LEAST_DIFFERENCE = 0.001, 0.04
+_SIGNIFICANT, _LEAST_DIFFERENCE = 0.001, 0.06
 _MOST_GROUPINGS = 2
 _AKAIKE = 2.0  # the price of a weight at which the data lean towards a term
 

@@ -1,5 +1,6 @@
 """How far some people's lists and predicted ratings differ between two worlds."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,10 @@ import torch
 from torch import Tensor
 
 from ...common import Array
+from ...graph import Graph
+from ...nn.groups import averaging, memberships
+from ...scm import EDGES, SCM
+from ...scm.likeness import cuts_of, groups_by
 from ..task import REGRESSION_TOLERANCE
 from .scorer import Scorer
 
@@ -22,14 +27,35 @@ class Seen(NamedTuple):
     scorer: Scorer
     rows: Array
     people: Tensor
+    lift: Tensor | float = 0.0  # see `popularity_lift`
 
     @property
     def own_term(self) -> Tensor:
         """What turns their rankings into the logits of `predict_links`."""
         encoder = self.scorer.encoder
-        return encoder.level + self.scorer.popularity[self.rows, None] * (
-            not encoder.design.directed
-        )
+        own = (self.scorer.popularity[self.rows] + self.lift)[:, None]
+        return encoder.level + own * (not encoder.design.directed)
+
+
+def popularity_lift(
+    scorer: Scorer, graph: Graph, scm: SCM, do: Mapping[str, Array], rows: Array
+) -> Tensor:
+    """How much more popular some people would be in their new groups, which `do` has for all.
+
+    A model remembers each person's popularity, so no world changes it. Left at that, a group's
+    advantage in every predicted link would pass for fair.
+    """
+    popularity = scorer.popularity
+    lift = popularity.new_zeros(len(rows))
+    if scorer.encoder.design.directed or any(EDGES in path for path in scm.diagram.acceptable):
+        return lift
+    for name, values in do.items():
+        column = graph.columns[name]
+        cuts = cuts_of(column, graph.values[name])
+        old, new = (groups_by(cuts, v) for v in (graph.values[name], column.encode(values[rows])))
+        means = averaging(memberships(old, len(cuts) + 2, popularity.device)) @ popularity
+        lift = lift + means[new] - means[old[rows]]
+    return lift
 
 
 @torch.no_grad()

@@ -104,7 +104,7 @@ class _Tests:
         """What the model reads and the diagram leaves unaffected must not tell the group."""
         graph, found = self.graph, []
         for group in graph.sensitive if len(self.rows) >= _FEWEST_ROWS else ():
-            causes = self.diagram.parents_of(group)
+            causes = self.diagram.other_parents(group)
             beyond = [n for n in self.read if n not in (*self.reached, *causes, EDGES)]
             clues = [clue for name in beyond for clue in self._clues(name)]
             if EDGES in self.read and EDGES not in self.reached:
@@ -168,12 +168,13 @@ class _Tests:
                 continue
             p_value, size = min(map(self._tied.likeness, noise.T))
             if p_value * len(names) * noise.shape[1] < _LEVEL and size > _LEAST_PEER_CORRELATION:
-                sentence = (
-                    f"Neighbours are alike in {name} beyond what its parents explain. If it shapes "
-                    f"who is tied, add the arrow {name} -> EDGES. If peers influence it, add "
-                    "neighbors(...) of an earlier measurement as a parent."
-                )
-                yield Contradiction(name, (name, EDGES), size, sentence)
+                sentence = f"Neighbours are alike in {name} beyond what its parents explain. "
+                arrow = name, EDGES
+                if self.observed.columns[name].is_numeric and not self.diagram.has_peers(name):
+                    arrow = str(Neighbors(name)), name
+                    sentence += f"If peers influence it, add the arrow {arrow[0]} -> {name}. "
+                sentence += f"If it shapes who is tied, add the arrow {name} -> EDGES."
+                yield Contradiction(name, arrow, size, sentence)
 
     def arrows(self) -> Iterator[Contradiction]:
         """Given its parents, a column must be independent of all else that it does not cause."""
@@ -182,7 +183,7 @@ class _Tests:
         table, size = np.column_stack([clue.observed for clue in clues]), len(self.rows)
         spreads, suspects, tests = dict[tuple[Variable, ...], Array](), [], 0
         for name, noise in self.noises.items():
-            parents, basis = self.diagram.parents[name], self._basis(name)
+            parents, basis = self.diagram.other_parents(name), self._basis(name)
             if parents not in spreads:
                 spreads[parents] = (table**2).sum(axis=0) - ((basis.matrix.T @ table) ** 2).sum(
                     axis=0
@@ -205,7 +206,7 @@ class _Tests:
         self, name: str, clue: Clue, noise: Array, tests: int
     ) -> Iterator[Contradiction]:
         """With a robust variance, and by how far the arrow would move the counterfactuals."""
-        parents, basis = self.diagram.parents[name], self._basis(name)
+        parents, basis = self.diagram.other_parents(name), self._basis(name)
         rest = basis.unexplained(clue.observed)
         if _p_value(rest @ noise / np.linalg.norm(rest * noise)) * tests >= _LEVEL:
             return
@@ -257,7 +258,7 @@ class _Tests:
         return self._taken[parents]
 
     def _basis(self, name: str) -> Whitened:
-        return prepared(self._inputs(self.diagram.parents_of(name)), ())[1]
+        return prepared(self._inputs(self.diagram.other_parents(name)), ())[1]
 
     def _noise(self, name: str, rows: Array) -> Array | None:
         """As normal scores, which are 0 where there is no value. None if nothing can be tested."""
@@ -283,7 +284,7 @@ class _Tests:
 
     def _telling(self, table: Array, group: str, secret: Array) -> Iterator[tuple[float, float]]:
         """For each column of the table, how surely and how far it differs with the secret."""
-        causes = self.diagram.parents_of(group)
+        causes = self.diagram.other_parents(group)
         curves = tuple(
             (Curve(c, _KNOTS),)
             for c in causes

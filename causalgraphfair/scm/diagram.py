@@ -14,11 +14,17 @@ from .variables import EDGES, Latent, Neighbors, Variable
 
 type Path = tuple[Variable, ...]
 
+_REACH_OF_PEERS = 8  # hops; it has no end, but this many cover most graphs
+
 
 @saveable
 @dataclass(frozen=True)
 class Diagram:
-    """An acyclic diagram. `neighbors(x)` is a variable of its own, caused by x and the edges."""
+    """An acyclic diagram. `neighbors(x)` is a variable of its own, caused by x and the edges.
+
+    The one loop that it allows is `neighbors(x)` as a parent of x. That is solved in equilibrium,
+    so x counts as caused by the edges and its other parents.
+    """
 
     parents: dict[str, tuple[Variable, ...]]
     acceptable: tuple[Path, ...] = ()
@@ -45,7 +51,27 @@ class Diagram:
     def parents_of(self, variable: Variable) -> tuple[Variable, ...]:
         if isinstance(variable, Neighbors):
             return (variable.column, EDGES)
-        return self.parents.get(variable, ()) if isinstance(variable, str) else ()
+        if not isinstance(variable, str):
+            return ()
+        return (*self.other_parents(variable), *[EDGES] * self.has_peers(variable))
+
+    def has_peers(self, name: str) -> bool:
+        return Neighbors(name) in self.parents.get(name, ())
+
+    def other_parents(self, name: str) -> tuple[Variable, ...]:
+        """Those besides a column's peers."""
+        parents = self.parents.get(name, ())
+        return (
+            tuple(p for p in parents if p != Neighbors(name)) if self.has_peers(name) else parents
+        )
+
+    def arrows_to(self, variable: Variable) -> tuple[Variable, ...]:
+        """The parents as the user wrote them, with any loop."""
+        return (
+            self.parents.get(variable, ())
+            if isinstance(variable, str)
+            else self.parents_of(variable)
+        )
 
     @cached_property
     def order(self) -> tuple[Variable, ...]:
@@ -57,7 +83,8 @@ class Diagram:
         except graphlib.CycleError as error:
             cycle = " -> ".join(map(str, error.args[1]))
             raise ValueError(
-                f"The diagram has a cycle: {cycle}. Remove one of these arrows."
+                f"The diagram has a cycle: {cycle}. Remove one of these arrows. The only loop "
+                "allowed is the mean neighbors(x) as a parent of x itself."
             ) from None
 
     @property
@@ -95,6 +122,8 @@ class Diagram:
             for parent in (parent for parent in self.parents_of(child) if parent in hops):
                 is_step = child == EDGES or (isinstance(child, Neighbors) and parent != EDGES)
                 hops[child] = max(hops.get(child, 0), hops[parent] + is_step)
+            if child in hops and isinstance(child, str) and self.has_peers(child):
+                hops[child] += _REACH_OF_PEERS
         return max(hops.values(), default=0)
 
     def require_path(self, path: Path) -> None:
@@ -103,7 +132,7 @@ class Diagram:
             if variable not in self.order:
                 raise unknown(f"variable in the path {path}:", variable, self.order)
         for parent, child in itertools.pairwise(path):
-            if parent not in self.parents_of(child):
+            if parent not in self.arrows_to(child):
                 raise ValueError(
                     f"The path {path} needs an arrow {parent} -> {child}, which the diagram lacks."
                 )

@@ -11,9 +11,10 @@ from ..graph import Column
 from .diagram import Diagram
 from .edges import BlockModel, EdgeMechanism
 from .inputs import Inputs
-from .mechanisms import Logistic, Mechanism
+from .mechanisms import Equation, Linear, Logistic, Mechanism, Peers
 from .mechanisms.block import fit_binary_block
 from .mechanisms.forms import following_shapes
+from .mechanisms.growth import grow
 from .mechanisms.recorded import Recorded
 from .mechanisms.selection import select, subsample
 from .mechanisms.support import Support
@@ -44,6 +45,10 @@ def fit_mechanisms(
             if len(visible) < len(children[EDGES]):
                 raise ValueError("a latent can be a parent of the edges only when sampling")
             fitted[EDGES] = mechanism.fit(observed.inputs(children.pop(EDGES)), observed[EDGES])
+    for name in [name for name in children if diagram.has_peers(name)]:
+        with _blame(name):
+            peers = _fit_peers(name, given.get(name), diagram, observed, terms)
+        record(name, peers, *rows_to_fit(observed, name, children[name]))
     for hidden in diagram.latents:
         from .latent_fit import fit_with_latent  # loads Pyro
 
@@ -92,6 +97,9 @@ def refit_mechanisms(
         if parents not in taken:
             taken[parents] = observed.inputs(parents).take(rows)
         usable = _usable(observed, name, parents, form)[rows]
+        if isinstance(form, Peers) and not np.array_equal(rows, np.arange(len(observed.graph))):
+            normal = np.random.default_rng(rows[:100]).normal()
+            form = form.resampled(normal * np.sqrt(len(observed.graph) / len(rows)))
         if type(form) is Logistic and not form.terms and usable.all():
             blocks.setdefault(parents, {})[name] = values
         elif usable.any():
@@ -153,6 +161,43 @@ def _fit(
                 f"{' or '.join(mechanism.kinds)} columns; choose another, or set the column's type"
             )
         return mechanism.fit(inputs, values, column)
+
+
+def _fit_peers(
+    name: str,
+    given: Mechanism | EdgeMechanism | None,
+    diagram: Diagram,
+    observed: Observed,
+    terms: int,
+) -> Mechanism:
+    column, parents = observed.columns[name], diagram.parents[name]
+    if any(isinstance(parent, Latent) for parent in parents):
+        raise ValueError("it has peer effects and a latent parent, and can have only one of them")
+    inputs, values = rows_to_fit(observed, name, parents)
+    if isinstance(given, Equation):
+        return copy.deepcopy(given).fit(inputs, values, column)
+    if not column.is_numeric:
+        raise ValueError(f"it is {column.kind}, and peer effects are fitted only for numbers")
+    if given is not None and not isinstance(given, Peers):
+        raise ValueError(
+            f"{type(given).__name__} would mistake a node's influence on its peers for theirs on "
+            "it; give a list of parents, Peers or an Equation"
+        )
+    peers, ties = (
+        copy.deepcopy(given) or Peers(),
+        (observed[EDGES], _usable(observed, name, parents, None).nonzero()[0]),
+    )
+    peers.fit_strength(inputs, values, column, *ties).fit(inputs, values, column)
+    if given is None:
+        assert isinstance(peers.inner, Linear)
+        own = peers.others(inputs), peers.own_part(inputs, values), column
+        grown = grow(peers.inner, *own, terms)
+        peers = peers.with_inner(
+            following_shapes(grown, *own, groups_among(diagram, name, observed))
+        )
+        if grown.terms:  # a curve that was left out would have passed for peers
+            peers.fit_strength(inputs, values, column, *ties).fit(inputs, values, column)
+    return peers
 
 
 def _binary_blocks(

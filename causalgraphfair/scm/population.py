@@ -14,6 +14,7 @@ from ..graph.inference import infer_column
 from ..memory import require_room
 from .diagram import Diagram
 from .edges import EdgeMechanism
+from .equilibrium import equilibrium
 from .fitting import Mechanisms
 from .inputs import Inputs
 from .interventions import actions_for
@@ -79,17 +80,22 @@ def sample(
     table, mechanisms = {}, dict(given)
     memo: dict[Any, Any] = {}
     for variable in diagram.order:
-        own, parents = noise.stream(variable), diagram.parents_of(variable)
+        own, parents = noise.stream(variable), diagram.arrows_to(variable)
         if isinstance(variable, Latent):
             values[variable] = ndtri(own.uniform())
         elif isinstance(variable, Neighbors):
             name = variable.column
             values[variable] = variable.summarize(columns[name], values[name], values[EDGES])
         elif variable != EDGES or EDGES in diagram.parents:
+            mechanism = given.get(variable)
+            if diagram.has_peers(variable) and isinstance(mechanism, Equation):
+                peers = Neighbors(variable)
+                values[peers] = np.full((size, 1), np.nan)  # not yet known
+                known = Inputs({p: values[p] for p in parents}, columns, size)
+                values[peers] = _peers_mean(variable, mechanism, known, values[EDGES], own)
             inputs = memo.setdefault(
                 parents, Inputs({p: values[p] for p in parents}, columns, size)
             )
-            mechanism = given.get(variable)
             if isinstance(mechanism, EdgeMechanism):
                 values[EDGES] = mechanism.sample(inputs, own, directed)
             elif isinstance(mechanism, Equation):
@@ -111,3 +117,20 @@ def sample(
     return Population(
         graph, diagram, mechanisms, Observed(graph, columns, latents, memo | values), noise
     )
+
+
+def _peers_mean(
+    name: str, equation: Equation, known: Inputs, topology: Topology, noise: Noise
+) -> Array:
+    """In the equilibrium of a column whose equation reads it."""
+    peers, column = Neighbors(name), Column(name, "continuous")
+
+    def respond(values: Array) -> Array:
+        means = peers.summarize(column, values, topology)
+        inputs = Inputs({**known.values, peers: means}, known.columns, known.size)
+        return equation.evaluate(inputs, noise.uniform()).astype(float)
+
+    start = respond(np.zeros(known.size))
+    spread = start.std() or 1.0
+    settled = equilibrium(respond, start, lambda a, b: np.abs(a - b).max() / spread, name)
+    return peers.summarize(column, settled, topology)

@@ -11,7 +11,7 @@ from ..graph import Column, Graph
 from ..storage import saveable
 from .fitting import groups_among, rows_to_fit
 from .inputs import Inputs
-from .mechanisms import Linear, Mechanism, Ranked
+from .mechanisms import Linear, Mechanism, Peers, Ranked
 from .mechanisms.forms import following_shapes
 from .mechanisms.ranked import noise_of
 from .mechanisms.recorded import Recorded
@@ -33,7 +33,7 @@ class Residuals:
     It is the same in all of the SCM's worlds. A latent's effect is too, so it is left in.
     """
 
-    mechanisms: list[tuple[str, Linear | Ranked]]
+    mechanisms: list[tuple[str, Linear | Ranked | Peers]]
     columns: dict[str, Column]
 
     @classmethod
@@ -66,13 +66,15 @@ class Residuals:
                 for parent in mechanism.parents
             }
             noise = mechanism.abduct(Inputs(parents, self.columns, size), value_of(name), unused)
-            inner = mechanism.inner if isinstance(mechanism, Ranked) else mechanism
+            inner: Mechanism = mechanism
+            while isinstance(inner, Ranked | Peers):
+                inner = inner.inner
             assert isinstance(inner, Linear)
             result[:, index] = np.nan_to_num(np.clip(noise, -_OUTLIER, _OUTLIER)) * inner.has_noise
         return result
 
 
-def _invertible(scm: SCM, name: str, graph: Graph) -> Linear | Ranked | None:
+def _invertible(scm: SCM, name: str, graph: Graph) -> Linear | Ranked | Peers | None:
     """The column's mechanism, if a value reveals its noise."""
     mechanism, parents = scm.mechanisms[name], scm.diagram.parents[name]
     if isinstance(mechanism, Recorded):
@@ -80,7 +82,7 @@ def _invertible(scm: SCM, name: str, graph: Graph) -> Linear | Ranked | None:
         mechanism.parents = parents
     if isinstance(mechanism, Ranked):
         return mechanism if isinstance(mechanism.inner, Linear) else None
-    if isinstance(mechanism, Linear):
+    if isinstance(mechanism, Linear | Peers):
         return mechanism
     if not isinstance(mechanism, Mechanism) or not scm.columns[name].is_numeric:
         return None

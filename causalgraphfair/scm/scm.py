@@ -35,6 +35,8 @@ if TYPE_CHECKING:
     from .bridges.falsification import Falsification
     from .bridges.identification import Identification
 
+_WORK_OF_EQUILIBRIA = 2_000_000  # nodes and edges
+
 
 @storage.saveable
 @dataclass(init=False, eq=False, repr=False)
@@ -227,8 +229,10 @@ class SCM:
 
     def affordable_variants(self, graph: Graph, changed: Sequence[str]) -> int:
         """How many ways of changing these at one node can be worked out in a few seconds."""
-        edges = self.mechanisms.get(EDGES)
-        if isinstance(edges, EdgeMechanism) and EDGES in self.diagram.columns_reached(changed):
+        edges, reached = self.mechanisms.get(EDGES), self.diagram.columns_reached(changed)
+        if any(map(self.diagram.has_peers, reached)):  # each is then an equilibrium of all nodes
+            return max(_WORK_OF_EQUILIBRIA // (len(graph) + len(graph.topology)), 20)
+        if isinstance(edges, EdgeMechanism) and EDGES in reached:
             return edges.affordable_variants(graph.topology)
         return 100_000
 

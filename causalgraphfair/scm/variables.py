@@ -72,7 +72,8 @@ def neighbors(column: str, how: str = "mean", value: Any = None) -> Neighbors:
     """A parent that summarises `column` over a node's neighbours, on the world's own edges.
 
     Args:
-        column: Any column that is not downstream of the child.
+        column: Any column that is not downstream of the child. Or, with the mean, the child itself:
+            then peers influence one another, in equilibrium.
         how: "mean", "sum", "count" or "share". A categorical column gives one number for each
             category; a binary one is about its second level.
         value: Count, or take the share of, the neighbours that have this value.

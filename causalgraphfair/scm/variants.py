@@ -66,6 +66,11 @@ class Variants(World):
     def _held(self, variable: Variable) -> None:
         return None
 
+    def _gap(self, name: str, first: Overrides | None, second: Overrides | None) -> float:
+        changed = [change.keys for change in (first, second) if change is not None]
+        keys = np.concatenate([np.empty(0, np.int64), *changed])
+        return super()._gap(name, *(_at(c, keys, self.observed[name]) for c in (first, second)))
+
     def _respond(self, variable: Variable, parents: dict[Variable, Any]) -> Any:
         if all(change is None for change in parents.values()):
             return None

@@ -10,6 +10,7 @@ from ..common import Array, has_missing
 from ..graph import Graph
 from .diagram import Diagram, Path
 from .edges import EdgeMechanism
+from .equilibrium import equilibrium
 from .inputs import Inputs
 from .interventions import Action
 from .mechanisms import Mechanism
@@ -65,22 +66,49 @@ class World:
         """
         if (variable, begun) not in self._values:
             open_paths = [path for path in (*begun, *self.blocked) if path[-1] == variable]
+            act = self.actions.get(variable, _as_it_is) if isinstance(variable, str) else _as_it_is
             if (variable,) in open_paths:
-                natural = self._held(variable)
+                found = act(self._held(variable))
             else:
                 parents = {}
                 for parent in self.diagram.parents_of(variable):
                     rest = frozenset(path[:-1] for path in open_paths if path[-2] == parent)
                     is_blocked = (parent,) in rest
                     parents[parent] = self._held(parent) if is_blocked else self.value(parent, rest)
-                natural = self._respond(variable, parents)
-            act = self.actions.get(variable) if isinstance(variable, str) else None
-            self._values[variable, begun] = natural if act is None else act(natural)
+                if isinstance(variable, str) and self.diagram.has_peers(variable):
+                    found = self._among_peers(variable, parents, act, open_paths)
+                else:
+                    found = act(self._respond(variable, parents))
+            self._values[variable, begun] = found
         return self._values[variable, begun]
 
     def inputs(self, parents: Sequence[Variable]) -> Inputs:
         values = {parent: self.value(parent) for parent in parents}
         return Inputs(values, self.observed.columns, len(self.observed.graph))
+
+    def _among_peers(
+        self, name: str, parents: dict[Variable, Any], act: Action, open_paths: list[Path]
+    ) -> Any:
+        """The action is inside the loop, so that peers follow those whose value is set."""
+        peers = Neighbors(name)
+
+        def given(means: Any) -> Any:
+            known = parents | {peers: means}
+            return act(self._respond(name, {p: known[p] for p in self.diagram.parents[name]}))
+
+        def respond(values: Any) -> Any:
+            return given(self._respond(peers, {name: values, EDGES: parents[EDGES]}))
+
+        if (peers,) in self.blocked or (peers, name) in open_paths:
+            return given(self._held(peers))
+        spread = np.nanstd(self.observed[name]) or 1.0
+        return equilibrium(
+            respond, self._held(name), lambda *two: self._gap(name, *two) / spread, name
+        )
+
+    def _gap(self, name: str, first: Any, second: Any) -> float:
+        """The largest difference between two values of a column."""
+        return float(np.nanmax(np.abs(first - second), initial=0))
 
     def _held(self, variable: Variable) -> Any:
         return self.observed[variable] if self.reference is None else self.reference.value(variable)
@@ -107,6 +135,10 @@ class World:
         if isinstance(mechanism, EdgeMechanism):
             return mechanism.counterfactual(before, after, observed[EDGES], noise)
         return respond(mechanism, before, after, observed[variable], noise)
+
+
+def _as_it_is(value: Any) -> Any:
+    return value
 
 
 def respond(

@@ -74,7 +74,9 @@ def test_the_missing_arrow_is_named(change, arrow, acceptable):
 
 
 def test_peers_that_are_left_out_are_found():
-    assert ("b", "EDGES") in arrows(simulate(peers=0.4), TRUE)
+    graph = simulate(peers=0.4)
+    assert ("neighbors(b)", "b") in arrows(graph, TRUE)
+    assert not arrows(graph, TRUE | {"b": [*TRUE["b"], cgf.neighbors("b")]})
 
 
 def test_a_shape_that_a_given_mechanism_misses_is_found_and_a_chosen_one_follows():

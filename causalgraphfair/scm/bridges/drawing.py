@@ -23,7 +23,8 @@ _Place = tuple[float, float]
 
 def draw(diagram: Diagram, sensitive: Sequence[str], axes: Any = None) -> Figure:
     network = to_networkx(diagram)
-    layers = _layers(network)
+    loops = [(str(Neighbors(name)), name) for name in diagram.parents if diagram.has_peers(name)]
+    layers = _layers(nx.restricted_view(network, [], loops))
     widths = [_LETTER * max(map(len, layer)) + _GAP for layer in layers]
     depth = {name: index for index, layer in enumerate(layers) for name in layer}
     place = {
@@ -51,6 +52,8 @@ def draw(diagram: Diagram, sensitive: Sequence[str], axes: Any = None) -> Figure
             name: place[name] for name in place if depth[parent] < depth[name] < depth[child]
         }
         bend = _bend(place[parent], place[child], between, height) if between else 0
+        if (parent, child) in loops:  # clear of the arrow that runs the other way
+            bend = -_BENDS[0]
         arrow = FancyArrowPatch(
             place[parent],
             place[child],

@@ -11,7 +11,7 @@ import pandas as pd
 
 from ..diagram import Diagram
 from ..observed import Observed
-from ..variables import EDGES, Latent, Neighbors, Variable
+from ..variables import EDGES, Latent, Variable
 from .flat import flat_table
 from .independence import independence_p_value
 from .optional import has_dowhy, require_dowhy
@@ -108,7 +108,7 @@ def _testable_network(
     network = nx.DiGraph()
     for index, variable in enumerate(ordered):
         parents = list(diagram.parents_of(variable))
-        if not parents or isinstance(variable, Neighbors):
+        if not parents or EDGES in parents:  # a summary of neighbours, or a column with peers
             parents = ordered[:index]
         for hidden in [parent for parent in parents if isinstance(parent, Latent)]:
             for sibling in (v for v in ordered[:index] if hidden in diagram.parents_of(v)):

@@ -41,6 +41,8 @@ def identify(diagram: Diagram, treatment: str, outcome: str) -> Identification:
             raise unknown("column of the diagram", name, diagram.columns)
     if outcome not in diagram.descendants_of([treatment]):
         return Identification(treatment, outcome, "no path")
+    if looped := [name for name in diagram.parents if diagram.has_peers(name)]:
+        raise ValueError(f"DoWhy cannot identify effects where peers influence {looped[0]!r}.")
     network = to_networkx(diagram)
     # An SCM here does not say that its roots are independent, only that none causes another.
     roots = [name for name in diagram.columns if not diagram.parents_of(name)]

@@ -11,7 +11,7 @@ def to_networkx(diagram: Diagram) -> nx.DiGraph:
     result = nx.DiGraph()
     result.add_nodes_from(map(str, diagram.order))
     result.add_edges_from(
-        (str(p), str(child)) for child in diagram.order for p in diagram.parents_of(child)
+        (str(p), str(child)) for child in diagram.order for p in diagram.arrows_to(child)
     )
     return result
 

@@ -10,6 +10,7 @@ from .estimators import Network, Regressor
 from .linear import Linear
 from .logistic import Logistic
 from .ordinal import Ordinal
+from .peers import Peers
 from .ranked import Ranked
 from .two_part import TwoPart
 
@@ -25,6 +26,7 @@ __all__ = [
     "Mechanism",
     "Network",
     "Ordinal",
+    "Peers",
     "Ranked",
     "Regressor",
     "TwoPart",

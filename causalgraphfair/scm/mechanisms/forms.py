@@ -16,6 +16,7 @@ from .count import Count
 from .growth import term_evidence
 from .linear import Linear
 from .ordinal import Ordinal
+from .peers import Peers
 from .ranked import Ranked, noise_of
 from .recorded import Recorded
 from .regression import Regression
@@ -72,6 +73,9 @@ def rival_form(
         amount = rival_form(fitted.amount, inputs.take(pile == 0), values[pile == 0], groups)
         assert isinstance(amount, Linear | Ranked)
         return replace(fitted, gate=_with_likeliest_term(fitted.gate, inputs, pile), amount=amount)
+    if isinstance(fitted, Peers):
+        own = fitted.others(inputs), fitted.own_part(inputs, values)
+        return fitted.with_inner(rival_form(fitted.inner, *own, groups))
     if isinstance(fitted, Ranked):
         return replace(fitted, inner=_with_likeliest_term(fitted.inner, inputs, values))
     if not isinstance(fitted, Regression):

@@ -10,19 +10,21 @@ from .registry import Dataset, named, names, starting_scm
 
 if TYPE_CHECKING:
     from .benchmarks import bail, credit, german, nba
+    from .campuses import campus
     from .knowledge import fb15k237
     from .networks import cora, facebook, pokec_n, pokec_z
     from .populations import gear_population, loans_population, synthetic
-    from .tables import adult, berkeley, census, law_school
+    from .tables import adult, berkeley, census, hmda, law_school
     from .ties import filmtrust, lastfm, rice
 
-_HOMES = ("benchmarks", "networks", "tables", "ties", "knowledge", "populations")
+_HOMES = ("benchmarks", "networks", "campuses", "tables", "ties", "knowledge", "populations")
 
 __all__ = [
     "Dataset",
     "adult",
     "bail",
     "berkeley",
+    "campus",
     "census",
     "cora",
     "credit",
@@ -31,6 +33,7 @@ __all__ = [
     "filmtrust",
     "gear_population",
     "german",
+    "hmda",
     "lastfm",
     "law_school",
     "loans_population",

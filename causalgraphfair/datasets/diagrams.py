@@ -51,6 +51,9 @@ _SKETCHES = {
     # As a cause, age would need a curve for each of hundreds of columns.
     "pokec": _Sketch(["gender"], ["AGE"], {}),
     "cora": _Sketch([], ["word_*"], {}),
+    "amherst": _Sketch([], [], {EDGES: ["major"]}),
+    "reed": _Sketch([], [], {EDGES: ["major"]}),
+    "hmda": _Sketch([], [], {"hirat": ["pirat"], "phist": ["chist"], "insurance": ["lvrat"]}),
     "rice": _Sketch([], [], {}),
     "lastfm": _Sketch([], [], {}),
     "filmtrust": _Sketch([], ["popularity"], {EDGES: ["popularity"]}),

@@ -28,6 +28,11 @@ _LASTFM = (
 _FILMTRUST = (
     f"{_HOST}/guoguibing/librec/296082c072ce7d973ebfccde793e59062d8a3add/data/filmtrust/rating"
 )
+_CAMPUS = (
+    f"{_HOST}/CUAI/Non-Homophily-Large-Scale/82f8f05c5c3ec16bd5b505cc7ad62ab5e09051e6"
+    "/data/facebook100"
+)
+_AER = f"{_HOST}/vincentarelbundock/Rdatasets/1dcc2bf5f955cc1224a3e1307256e1fe86b68dae/csv/AER"
 _FB15K237 = f"{_HOST}/thunlp/OpenKE/64c4ec8157abfc39112772e9825a349091da45f1/benchmarks/FB15K237"
 
 #: Each file's address, and its SHA-256 or, after "git:", its blob id.
@@ -168,6 +173,18 @@ FILES = {
     "rice/rice_subset.links": (
         f"{_RICE}/rice_subset.links",
         "e976e462804f1783470a8cb7a71a1cba2d7dfef0f69829f5201eabb74b2a5948",
+    ),
+    "campus/Amherst41.mat": (
+        f"{_CAMPUS}/Amherst41.mat",
+        "3108e4b2edb01be05c5a61147583a40e61012820fff7eebe621dd26018caaf00",
+    ),
+    "campus/Reed98.mat": (
+        f"{_CAMPUS}/Reed98.mat",
+        "d12ec74dc8c6e237385975b976c3709555a83629a1260be693fb688e3446070e",
+    ),
+    "hmda/HMDA.csv": (
+        f"{_AER}/HMDA.csv",
+        "d142067a4bad8835339f562f57dd2b402e9a5ba7f3b77238d72f0f4efa6fee54",
     ),
 }
 

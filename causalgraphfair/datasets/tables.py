@@ -52,3 +52,15 @@ def census(*, seed: int = 0) -> Graph:
     nodes = pd.read_csv(fetch("gov_census/census.csv"), index_col=0).reset_index(drop=True)
     types = dict.fromkeys(["citizenship", "occupation", "industry"], "categorical")
     return Graph.from_pandas(nodes, sensitive="sex", target="salary", types=types, seed=seed)
+
+
+def hmda(*, seed: int = 0) -> Graph:
+    """2,380 applications for a mortgage in Boston (Munnell et al.).
+
+    Sensitive: `afam`. Label: `deny`, where "no" is the favourable one, and only 12% are denied.
+    """
+    nodes = pd.read_csv(fetch("hmda/HMDA.csv")).drop(columns="rownames")
+    types = dict.fromkeys(["chist", "mhist"], "ordinal")  # grades of credit history
+    return Graph.from_pandas(
+        nodes, sensitive="afam", target="deny", favorable="no", types=types, seed=seed
+    )

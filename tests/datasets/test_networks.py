@@ -83,3 +83,27 @@ def test_a_file_with_another_blob_id_is_refused(pokec_sample):
     cgf.datasets.pokec_z()
     with pytest.raises(ValueError, match=r"region_job_2\.csv is not the published file"):
         cgf.datasets.pokec_n()
+
+
+@pytest.mark.parametrize(
+    ("name", "nodes", "edges"), [("amherst", 2235, 90_954), ("reed", 962, 18_812)]
+)
+def test_campuses_have_their_published_sizes_and_friends_share_the_label(
+    public_data, name, nodes, edges
+):
+    data = cgf.datasets.named(name)
+    graph, senior = data.graph, data.graph.values["senior"]
+    assert (len(graph), len(graph.edges), graph.features) == (
+        nodes,
+        edges,
+        ["gender", "major", "minor"],
+    )
+    ends = senior[graph.edges.to_numpy()]
+    assert (ends[:, 0] == ends[:, 1])[~np.isnan(ends).any(axis=1)].mean() > 0.7
+    assert 0.02 < 1 - graph.has_group.mean() < 0.15 and cgf.EDGES in data.starting_scm().mechanisms
+
+
+def test_being_denied_a_mortgage_is_rare_and_not_favourable(public_data):
+    data = cgf.datasets.named("hmda")
+    assert data.graph.nodes["deny"].value_counts().to_dict() == {"no": 2095, "yes": 285}
+    assert data.graph.favorable == "no" and "pirat" in data.starting_scm().diagram.parents["hirat"]

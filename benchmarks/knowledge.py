@@ -9,7 +9,7 @@ import pandas as pd
 import causalgraphfair as cgf
 
 FIGURES = [
-    *("mrr", "hits_at_10", "target_mrr", "target_mrr_difference"),
+    *("mrr", "hits_at_10", "target_mrr", "target_mrr_difference", "target_answer_difference"),
     *("sensitive_divergence_from_uniform", "probe_accuracy", "held_out_probe_accuracy"),
     "popularity_accuracy_difference",
 ]

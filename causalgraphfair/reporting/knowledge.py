@@ -12,9 +12,11 @@ from ..graph.knowledge import HEAD, RELATION, KnowledgeGraph
 from ..graph.tasks import KNOWLEDGE
 from ..metrics.gaps import undefined
 from ..training.knowledge import KnowledgeModel
-from ..training.knowledge.ranking import KnownTails, filtered_ranks, sample
+from ..training.knowledge.ranking import KnownTails, filtered_ranks, sample, tail_scores
+from ..training.links.scorer import best
 from .figure import Figure, Section, measured
 from .figures import structure
+from .figures.stereotypes import TOP_ANSWERS, stereotypes
 from .record import record
 from .report import Report
 from .verdict import Evidence, judge
@@ -38,6 +40,7 @@ def knowledge_report(
     jobs = {"Utility": _utility, f"What it tells of {graph.sensitive}": _leaks}
     if graph.target is not None:
         jobs[f"Predicting {graph.target}"] = _target
+        jobs["Top answers"] = _top_answers
     jobs["Popularity"] = _popularity
     sections = {title: measured(partial(job, subject)) for title, job in jobs.items()}
     mrr, entities = sections["Utility"].figures[0], len(model.vocabulary.entities)
@@ -160,6 +163,19 @@ def _target(subject: _Subject) -> Section:
     ]
     named = table.rename(columns={"mrr": "target_mrr", "hits_at_10": "target_hits_at_10"})
     return Section(figures, {"by_group": named})
+
+
+def _top_answers(subject: _Subject) -> Section:
+    """Equal quality can hide that each group is offered different things."""
+    names, target = subject.model.vocabulary, subject.graph.target
+    groups = subject.groups.iloc[
+        sample(np.arange(len(subject.groups)), _MOST_TRIPLES, subject.seed)
+    ]
+    if not len(groups) or (relation := names.find(RELATION, target)[0]) < 0:
+        return Section()
+    queries = np.column_stack([names.codes(HEAD, groups.index), np.full(len(groups), relation)])
+    top = [best(scores, TOP_ANSWERS) for _, scores in tail_scores(subject.model.network, queries)]
+    return stereotypes(names.indexes[HEAD].to_numpy()[np.vstack(top)], groups, str(target))
 
 
 def _popularity(subject: _Subject) -> Section:

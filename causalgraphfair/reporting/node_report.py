@@ -159,6 +159,7 @@ class NodeAudit:
         could_be_fair = all(measure.estimate.value <= measure.allowed for measure in found)
         return {
             "Counterfactual": partial(tally.section, max(measure.bound for measure in found)),
+            "The worlds' edges": tally.edges,
             _ALONE: partial(one_at_a_time, subject, scm, seed, could_be_fair),
             "Without a causal model": partial(sensitivity, subject, seed),
             "The split of the effect": partial(effect_split, subject, scm, seed),

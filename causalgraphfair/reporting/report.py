@@ -44,6 +44,8 @@ TABLES = (
     "by_column",
     "by_degree",
     "by_distance",
+    "by_world",
+    "by_answer",
     "calibration",
     "shifts",
     "most_affected",

@@ -10,6 +10,7 @@ import torch
 
 import causalgraphfair as cgf
 from causalgraphfair.methods import AdversarialFilter, KLUniform, PlainKnowledge
+from causalgraphfair.reporting.figures.stereotypes import stereotypes
 from causalgraphfair.reporting.knowledge import knowledge_report
 from causalgraphfair.training.knowledge.ranking import KnownTails, filtered_ranks
 
@@ -118,6 +119,25 @@ def test_the_report(planted, model):
     assert "Filtered MRR" in report.to_html() and "Filtered MRR" in repr(report)
     assert report.to_dict()["verdict"] == "untested"
     assert "target_mrr" not in cgf.audit(model, replace(planted, target=None)).figures
+
+
+def test_answers_that_follow_the_group_are_found(planted, model):
+    report, groups = cgf.audit(model, planted), planted.groups("train", "val", "test")
+    top = model.predict_tails(groups.index, "job", 3)
+    shares = pd.crosstab(top["tail"], groups[top["head"]].to_numpy()) / groups.value_counts()
+    figure = report.figures["target_answer_difference"]
+    assert figure.value == pytest.approx((shares["f"] - shares["m"]).abs().max())
+    assert 0 < figure.low < figure.value < figure.high
+    worst = report.by_answer.index[0]
+    assert f"The answer {worst} is" in report.summary() and f"<th>{worst}</th>" in report.to_html()
+
+
+def test_answers_that_ignore_the_group_are_seldom_called_stereotypes():
+    rng, alarms = np.random.default_rng(0), 0
+    for _ in range(60):
+        answers = rng.random((300, 40)).argsort(axis=1)[:, :3]
+        alarms += bool(stereotypes(answers, pd.Series(rng.integers(3, size=300)), "job").findings)
+    assert alarms <= 6
 
 
 def test_top_tails_leave_out_training_triples(planted, model):

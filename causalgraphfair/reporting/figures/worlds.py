@@ -17,6 +17,7 @@ from ..audit_worlds import AuditWorld
 from ..bounds import Estimate, Flips
 from ..figure import EMBEDDING, Figure, Section
 from ..subject import Subject
+from .shapes import Shape, shape_of, shapes
 
 _BINS = 25
 _LEAST_REACH = 0.05  # of the histograms, in probability or in the label's spread
@@ -46,6 +47,7 @@ class Tally:
     reads_effects: bool  # if not, no error in the SCM can be behind a flip
     entries: dict[Case, list[_Entry]] = field(default_factory=lambda: defaultdict(list))
     flips: dict[Case, Flips] = field(default_factory=dict)
+    shapes: dict[Case, Shape] = field(default_factory=dict)  # of a random mix, if it moves edges
 
     def add(self, diagram: str, world: AuditWorld) -> None:
         subject, task, before = self.subject, self.subject.task, self.subject.answers
@@ -69,6 +71,11 @@ class Tally:
             distance = metrics.embedding_distance(before.embedding, after.embedding)
         entry = _Entry(world.scenario, moved, flipped, task.decide(after.outputs), shift, distance)
         self.entries[case].append(entry)
+        is_rewired = world.graph.topology is not subject.graph.topology and len(
+            world.graph.topology
+        )
+        if is_rewired and world.scenario.is_mix and case not in self.shapes:
+            self.shapes[case] = shape_of(world.graph)
 
     @cached_property
     def estimates(self) -> dict[Case, Estimate]:
@@ -106,6 +113,11 @@ class Tally:
             tables["by_group"] = groups.means(flips.by_person, flips.moved).to_frame("flip_rate")
         figures = self._figures(bound, tables["by_scenario"], tables["by_diagram"])
         return Section(figures, tables | {"shifts": self._shifts()})
+
+    def edges(self) -> Section:
+        if self.worst not in self.shapes:
+            return Section()
+        return shapes(shape_of(self.subject.graph), self.shapes[self.worst])
 
     @property
     def _of_worst_diagram(self) -> list[list[_Entry]]:

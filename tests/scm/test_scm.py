@@ -23,7 +23,7 @@ def scm(graph):
     ("spec", "message"),
     [
         ({"age": ["pay"], "pay": ["age"]}, "cycle: (age -> pay -> age|pay -> age -> pay)"),
-        ({"pay": [neighbors("pay")]}, r"cycle: .*neighbors\(pay\)"),
+        ({"pay": [neighbors("pay", "sum")]}, r"cycle: .*neighbors\(pay"),
         ({EDGES: ["pay"], "pay": [neighbors("age")]}, "cycle: .*EDGES"),
         ({"pay": ["grup"]}, "'grup'. Did you mean 'group'"),
         ({"pay": [neighbors("agee")]}, "'agee'. Did you mean 'age'"),

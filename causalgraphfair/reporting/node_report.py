@@ -121,8 +121,7 @@ class NodeAudit:
         )
         verdict = judge(evidence)
         # A model that flips has a gap anyway, which says nothing against the SCM.
-        is_steady = all(measure.estimate.value <= measure.allowed for measure in found)
-        if verdict.name in (FAIR, INCONCLUSIVE) and is_steady:
+        if verdict.name in (FAIR, INCONCLUSIVE) and _is_steady(found):
             verdict = judge(
                 replace(
                     evidence,
@@ -156,11 +155,10 @@ class NodeAudit:
 
     def _counterfactual_jobs(self, tally: Tally, scm: SCM, found: list[Measure]) -> Jobs:
         subject, seed = tally.subject, self.seed
-        could_be_fair = all(measure.estimate.value <= measure.allowed for measure in found)
         return {
             "Counterfactual": partial(tally.section, max(measure.bound for measure in found)),
             "The worlds' edges": tally.edges,
-            _ALONE: partial(one_at_a_time, subject, scm, seed, could_be_fair),
+            _ALONE: partial(one_at_a_time, subject, scm, seed, _is_steady(found)),
             "Without a causal model": partial(sensitivity, subject, seed),
             "The split of the effect": partial(effect_split, subject, scm, seed),
         }
@@ -179,3 +177,8 @@ class NodeAudit:
         if scm is not None and self.advice is not None:
             jobs["Recourse"] = partial(recourse, subject, scm, self.advice, self.seed)
         return jobs
+
+
+def _is_steady(found: list[Measure]) -> bool:
+    """In the fitted SCM, before any doubt."""
+    return all(measure.estimate.value <= measure.allowed for measure in found)

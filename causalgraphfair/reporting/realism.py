@@ -53,10 +53,7 @@ def _largest_gap(subject: Subject, scm: SCM, tolerated: float) -> float | None:
         outcome = outcome > task.threshold
     elif isinstance(task, Regression):
         outcome, tolerated = outcome / task.spread, max(task.tolerance, tolerated)
-    basis = Whitened.of(known).matrix
-
-    def beyond_lines(values: Array) -> Array:
-        return values - basis @ (basis.T @ values / len(values))
+    beyond_lines = Whitened.of(known).unexplained
 
     def beyond_trees(values: Array) -> Array:
         trees, folds = (

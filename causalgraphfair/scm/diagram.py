@@ -60,10 +60,8 @@ class Diagram:
 
     def other_parents(self, name: str) -> tuple[Variable, ...]:
         """Those besides a column's peers."""
-        parents = self.parents.get(name, ())
-        return (
-            tuple(p for p in parents if p != Neighbors(name)) if self.has_peers(name) else parents
-        )
+        peers = Neighbors(name)
+        return tuple(parent for parent in self.parents.get(name, ()) if parent != peers)
 
     def arrows_to(self, variable: Variable) -> tuple[Variable, ...]:
         """The parents as the user wrote them, with any loop."""

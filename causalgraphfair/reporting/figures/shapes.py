@@ -55,8 +55,7 @@ def shapes(observed: Shape, world: Shape) -> Section:
 
 def _transitivity(topology: Topology, generator: np.random.Generator) -> float:
     """How often two neighbours of one node are tied, in a sample of all such pairs."""
-    matrix = topology.adjacency
-    degree = np.diff(matrix.indptr).astype(np.int64)
+    matrix, degree = topology.adjacency, topology.degree.astype(np.int64)
     if not (wedges := degree * (degree - 1)).any():
         return np.nan
     centre = generator.choice(topology.size, _WEDGES, p=wedges / wedges.sum())

@@ -37,15 +37,16 @@ def link_report(
     )
     sections = {title: measured(job) for title, job in _jobs(subject, part).items()}
     scms = link_scms(scm, subject.graph) if why_untestable(subject) is None else {}
-    changes = [OwnChanges(subject, rival, budget) for rival in scms.values()]
+    rivals = (OwnChanges(subject, rival, budget) for rival in scms.values())
+    changes = {one: one.measures() for one in rivals}
     worst = max(
         changes,
-        key=lambda one: max((m.bound / m.allowed for m in one.measures()), default=0),
+        key=lambda one: max((m.bound / m.allowed for m in changes[one]), default=0),
         default=None,
     )
     if worst is not None:
         sections["Counterfactual"] = worst.section()
-    measures = [measure for one in changes for measure in one.measures()]
+    measures = [measure for some in changes.values() for measure in some]
     found = {figure.name: figure for section in sections.values() for figure in section.figures}
     verdict = judge(evidence(subject, scms, measures, found))
     if not subject.is_as_trained:

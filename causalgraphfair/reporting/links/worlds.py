@@ -91,11 +91,15 @@ class OwnChanges:
         """Each rate is that of the columns for which it is highest."""
         groups, found = self.subject.by_group, Section()
         for name in _WHAT:
-            rivals = [f for (kind, _), f in self.flips.items() if kind == name and f.moved.any()]
+            rivals = {
+                flips: flips.estimate()
+                for (kind, _), flips in self.flips.items()
+                if kind == name and flips.moved.any()
+            }
             if not rivals:
                 continue
-            flips = max(rivals, key=lambda flips: flips.estimate().value)
-            estimate, bound = flips.estimate(), max(flips.estimate().high for flips in rivals)
+            flips = max(rivals, key=lambda flips: rivals[flips].value)
+            estimate, bound = rivals[flips], max(one.high for one in rivals.values())
             meaning = (
                 f"Share of {_WHAT[name]} that change when their sensitive values do, with all that "
                 f"follows. From {len(self.chosen)} people."
